@@ -1,0 +1,44 @@
+#include "common/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+PRINTF_LIKE(3, 0)
+static void record(Error *error, Status status, const char *format, va_list arguments)
+{
+    error->status = status;
+    (void)vsnprintf(error->message, sizeof error->message, format, arguments);
+}
+
+bool error_set(Error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    record(error, STATUS_FAILED, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool error_usage(Error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    record(error, STATUS_USAGE, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool error_system(Error *error, const char *path, const char *action)
+{
+    return error_set(error, "%s: cannot %s: %s", path, action, strerror(errno));
+}
+
+bool error_prefix(Error *error, const char *context)
+{
+    const Error cause = *error;
+    error_set(error, "%s: %s", context, cause.message);
+    error->status = cause.status;
+    return false;
+}

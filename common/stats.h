@@ -1,0 +1,55 @@
+/* The summary of one metric's samples, which are non-negative integers.
+ *
+ * The quantile at p lies at position p × (count − 1) among the sorted samples, interpolated between
+ * its two neighbours; so the median is the middle pair's mean. */
+#ifndef NAVC_COMMON_STATS_H
+#define NAVC_COMMON_STATS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/histogram.h"
+
+typedef enum {
+    QUANTILE_P5,
+    QUANTILE_P25,
+    QUANTILE_MEDIAN,
+    QUANTILE_P75,
+    QUANTILE_P90,
+    QUANTILE_P95,
+    QUANTILE_P99,
+    QUANTILE_COUNT,
+} Quantile;
+
+typedef struct {
+    const char *key;
+    int percent;
+} QuantileInfo;
+
+extern const QuantileInfo quantile_info[QUANTILE_COUNT];
+
+/* A metric without samples has no Stats: the pointer is NULL. */
+typedef struct {
+    int64_t count, min, max;
+    int64_t total; /* stops at INT64_MAX, which only sums of rates reach; the mean stays right */
+    double mean;
+    double stddev; /* divisor count − 1; zero for one sample */
+    double quantile[QUANTILE_COUNT];
+    bool estimated; /* the quantiles come from the histogram, and are within 1% */
+    Histogram histogram;
+} Stats;
+
+/* Exact statistics of samples in rising order; NULL for none. */
+Stats *stats_of_sorted(const int64_t *samples, size_t count);
+
+/* Adds `from` to `*into`. Either may be NULL. */
+void stats_merge(Stats **into, const Stats *from);
+
+/* Zero for NULL, where a caller adds up what exists. */
+int64_t stats_count(const Stats *stats);
+int64_t stats_total(const Stats *stats);
+
+void stats_free(Stats *stats);
+
+#endif

@@ -1,0 +1,40 @@
+/* Strings: building, testing and repairing them. A returned `char *` is the caller's to free. */
+#ifndef NAVC_COMMON_TEXT_H
+#define NAVC_COMMON_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/error.h"
+#include "common/memory.h"
+
+/* A list that owns its strings. */
+typedef VECTOR(char *) TextList;
+
+/* NULL for NULL. */
+char *text_copy(const char *text);
+char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
+
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Valid UTF-8: each ill-formed sequence, and each NUL, becomes U+FFFD. */
+char *text_repair(const char *bytes, size_t length);
+
+/* Valid UTF-8 on one line, safe for a terminal: control characters become spaces. */
+char *text_printable(const char *text);
+
+/* As text_printable, cut to `most` characters by putting an ellipsis in the middle. */
+char *text_shorten(const char *text, size_t most);
+
+/* The number of characters in valid UTF-8. */
+size_t text_length(const char *text);
+
+/* The candidate that `word` most likely misspells, or NULL if none is close. */
+const char *text_nearest(const char *word, const char *const *candidates, size_t count);
+
+/* Adds a formatted string unless the list already holds it. */
+void text_list_add(TextList *list, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_list_free(TextList *list);
+
+#endif

@@ -1,0 +1,132 @@
+/* What every reader produces: batches of events, and the facts about the capture around them. */
+#ifndef NAVC_EXTRACT_EVENTS_H
+#define NAVC_EXTRACT_EVENTS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/error.h"
+#include "common/log.h"
+#include "common/profile.h"
+#include "extract/names.h"
+
+/* No time may be further from zero than this, so that differences cannot overflow. */
+#define EVENT_TIME_LIMIT_NS ((INT64_C(1) << 62) - 1)
+
+typedef enum {
+    EVENT_KERNEL,     /* name: short; detail: demangled; NCCL: bytes and group_size if known */
+    EVENT_COPY,       /* name: as in the profile, "Host-to-Device"; bytes, memory, peer */
+    EVENT_MEMSET,     /* name: "Memset"; bytes */
+    EVENT_GRAPH,      /* one launch of a whole graph */
+    EVENT_API,        /* name: without its version */
+    EVENT_RANGE,      /* detail: an operator's input shapes, if known */
+    EVENT_MPI,        /* one row of a call; bytes, peer, communicator, request */
+    EVENT_UCX,        /* bytes */
+    EVENT_NCCL_CALL,  /* the payload of a range: name, bytes, communicator; or group_size */
+    EVENT_GPU_METRIC, /* a sample at start_ns: name, device, and its value in `bytes` */
+    EVENT_KIND_COUNT,
+} EventKind;
+
+enum {
+    EVENT_GRAPH_NODE = 1 << 0, /* GPU work that was launched as part of a graph */
+    EVENT_UNBOUND = 1 << 1,    /* a range that ended on another thread, so encloses nothing */
+    EVENT_COLLECTIVE = 1 << 2, /* MPI: `bytes` were sent and `request` bytes were received */
+};
+
+/* Start from event_blank(), and set what the kind has. */
+typedef struct {
+    int64_t start_ns, end_ns; /* end_ns >= start_ns: readers count other rows as damaged */
+    int64_t process;          /* any key that tells processes apart; its low 24 bits are the pid */
+    int64_t correlation;      /* joins GPU work to its launch within a process; 0 for none. Ranges
+                                 with equal times nest in the order of this field */
+    int64_t bytes;
+    int64_t communicator, request; /* handles, within a process */
+    int32_t thread;                /* host events */
+    int32_t device, stream;        /* GPU work */
+    int32_t peer;       /* MPI: the other rank; a copy between GPUs: its target; otherwise -1 */
+    int32_t source;     /* a copy between GPUs: its source; otherwise -1 */
+    int32_t group_size; /* NCCL: the communicator's ranks, or 0 */
+    NameId name, detail;
+    uint8_t kind;   /* an EventKind */
+    uint8_t memory; /* a HostMemory */
+    uint8_t flags;
+} Event;
+
+static inline Event event_blank(EventKind kind)
+{
+    return (Event){.kind = (uint8_t)kind,
+                   .bytes = MISSING,
+                   .communicator = MISSING,
+                   .request = MISSING,
+                   .peer = -1,
+                   .source = -1};
+}
+
+/* Takes a reader's events, in any order and any mix of kinds. Calls with different `worker` come
+ * at the same time. The events are only borrowed. */
+typedef struct {
+    void (*accept)(void *context, int worker, const Event *events, size_t count);
+    void *context;
+} EventSink;
+
+typedef struct {
+    int64_t process;
+    int64_t rank, world_size; /* either may be MISSING */
+} CaptureRank;
+
+typedef struct {
+    int64_t process, handle;
+    int64_t size;
+    Membership membership;
+} CaptureCommunicator;
+
+typedef struct {
+    int64_t process; /* MISSING for every process */
+    int64_t device;  /* as events number it */
+    int64_t gpu;     /* as GPU metrics number it */
+    char *model;     /* or NULL */
+} CaptureDevice;
+
+/* Complete once reading has ended. Owns what it points to. */
+typedef struct {
+    const char *format; /* a constant, as in Source.format */
+    char *schema;
+    int64_t start_ns;       /* the capture's start, on the events' clock */
+    int64_t start_epoch_ns; /* the same moment on the wall clock, or MISSING */
+    int64_t duration_ns;    /* or MISSING */
+    bool synthetic;
+    int64_t damaged_rows, lost_event_reports; /* measuring words the warning for damaged rows */
+    VECTOR(CaptureRank) ranks;
+    VECTOR(CaptureCommunicator) communicators;
+    VECTOR(CaptureDevice) devices;
+    TextList warnings;
+} Capture;
+
+void capture_free(Capture *capture);
+
+typedef enum {
+    READER_AUTO,
+    READER_PAGES,
+    READER_SQLITE,
+} ReaderChoice;
+
+typedef struct {
+    const char *path;
+    int workers; /* the most threads to use; `names` has room for as many */
+    ReaderChoice reader;
+    unsigned kinds; /* a bit for each EventKind wanted; a reader may deliver others too */
+    Names *names;
+    EventSink sink;
+    Progress *progress; /* told of the file's bytes as they are read; may be NULL */
+} ReadRequest;
+
+/* A reader fills a zeroed Capture, which the caller frees whatever the outcome.
+ *
+ * The names of NVTX ranges gain their domains only when reading ends. A sink that needs them at
+ * once reads the file twice with the same Names. */
+typedef bool ReadFunction(const ReadRequest *request, Capture *capture, Error *error);
+
+ReadFunction nsys_read;
+ReadFunction kineto_read;
+
+#endif
