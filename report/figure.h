@@ -82,4 +82,7 @@ Point *figure_add_point(Figure *figure, double x, double y);
 /* Does nothing for NULL. Only violins use the category. */
 void figure_add_spread(Figure *figure, size_t category, const Stats *spread);
 
+/* True if no point is known, so that there is nothing to draw. */
+bool figure_is_empty(const Figure *figure);
+
 #endif
