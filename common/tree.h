@@ -23,7 +23,8 @@ typedef enum {
 #define TREE_WITHOUT_LAUNCH "(no launch recorded)"
 #define TREE_FOLDED_NAME "(folded)"
 
-/* Times are inclusive and summed over threads, processes and instances. */
+/* Times are inclusive and summed over threads, processes and instances. What a format does not
+ * record is MISSING, as host_ns is for Proton; sums pass over it. */
 typedef struct {
     size_t parent; /* the root is its own parent */
     NodeKind kind;
@@ -44,13 +45,25 @@ typedef struct {
     int64_t folded_nodes; /* how many nodes the NODE_FOLDED leaves stand for */
 } Tree;
 
-/* Brings nodes that are only known to follow their parents into the order above: siblings of one
- * kind, name and shapes become one node, and if more than `node_limit` remain, those with the least
- * time are folded. The result does not depend on the nodes' order, and totals do not change. */
+/* A node without a name, all of whose numbers are MISSING. */
+TreeNode tree_blank_node(size_t parent, NodeKind kind);
+
+/* Adds the counts and times, but for first_ns. */
+void tree_add_amounts(TreeNode *into, const TreeNode *from);
+
+/* Brings nodes that are only known to follow their parents into the order above, with a first_ns of
+ * MISSING last. Siblings of one kind, name and shapes become one node, and a host_ns below the sum
+ * of the children's is raised to it. Then those with the least share of both host and GPU time are
+ * folded, until at most `node_limit` nodes, or two, are left. The result does not depend on the
+ * nodes' order, and folding changes no total. */
 void tree_normalise(Tree *tree, size_t node_limit);
 
 /* Adds `from`, whose first_ns are to be moved by `shift_ns`. */
 void tree_merge(Tree *into, const Tree *from, int64_t shift_ns, size_t node_limit);
+
+/* For each node, one more than the number of its descendants; the caller frees the array. In
+ * depth-first order, node + sizes[node] is the next sibling if there is one. */
+size_t *tree_subtree_sizes(const Tree *tree);
 
 /* Exclusive times: a node's own less its children's. */
 typedef struct {
