@@ -1,7 +1,10 @@
 /* The output folder: every table, figure and file of a report goes through here.
  *
  * Paths are relative to the folder and built from constants and output_safe_name. The first failure
- * is kept, later writes do nothing, and output_close reports it; so callers need not check. */
+ * is kept, later writes do nothing, and output_close reports it; so callers need not check.
+ *
+ * Files gather in a hidden folder, and output_close moves them into place once all are written: a
+ * report that fails or is killed leaves the earlier one as it was. */
 #ifndef NAVC_REPORT_OUTPUT_H
 #define NAVC_REPORT_OUTPUT_H
 
@@ -76,6 +79,9 @@ Output *output_open(const OutputOptions *options, Error *error);
  * text in that scope, even where case is ignored. Lives as long as the output. */
 const char *output_safe_name(Output *output, const char *scope, const char *text);
 
+/* A formatted string, such as a folder or a stem, that lives as long as the output. */
+const char *output_text(Output *output, const char *format, ...) PRINTF_LIKE(2, 3);
+
 /* Write `stem` in each chosen format, and take the table or figure over. One without rows or
  * points is dropped. */
 void output_table(Output *output, Place place, const char *stem, Table *table);
@@ -90,6 +96,12 @@ const Exhibit *output_exhibits(const Output *output, size_t *count);
 
 /* The paths of the files written so far. */
 const TextList *output_files(const Output *output);
+
+/* The folder in which those files lie until output_close, for reading them back. */
+const char *output_staging(const Output *output);
+
+/* Records a failure, unless one is recorded already. */
+void output_fail(Output *output, const Error *error);
 
 /* Draws what is left, removes what an earlier report wrote and this one did not, and frees. */
 bool output_close(Output *output, Error *error);

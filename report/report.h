@@ -61,7 +61,8 @@ typedef struct Report {
     VECTOR(Group) groups; /* in the order of their first runs */
     size_t baseline;      /* a group */
     Output *output;
-    TextList warnings; /* about the runs together; each profile has its own */
+    TextList warnings;        /* about the runs together; each profile has its own */
+    struct Listing *listings; /* read them with listing_of */
     struct Timing *timing;
     struct Comparison *comparison;
     struct Scaling *scaling;
@@ -74,5 +75,9 @@ typedef struct Report {
  * exit status, with `error` filled for STATUS_FAILED and STATUS_USAGE. */
 Status report_write(const ReportOptions *options, Run *runs, size_t run_count,
                     struct History *history, Error *error);
+
+/* Only saves the extracted runs' profiles where report_write would: for -nmo. It touches nothing
+ * else in the output folder, so any number of jobs may do so at once. */
+bool report_save_profiles(const ReportOptions *options, Run *runs, size_t run_count, Error *error);
 
 #endif
