@@ -11,7 +11,13 @@
 #include "common/error.h"
 #include "common/number.h"
 
-/* Parses a whole document, after any byte-order mark. An error gives `name`, line and column.
+#define JSON_MOST_BYTES ((size_t)1000 * 1000 * 1000)
+
+/* The text after any byte-order mark. UTF-16 is an error, and gives NULL. */
+const char *json_skip_mark(const char *text, size_t length, const char *name, Error *error);
+
+/* Parses a whole document, after any byte-order mark. A repeated key, a NUL in a string and text
+ * after the end are errors. An error gives `name`, line and column.
  * Free the result with cJSON_Delete. Read its integers with json_integer. */
 cJSON *json_parse(const char *text, size_t length, const char *name, Error *error);
 cJSON *json_load(const char *path, Error *error);
@@ -21,6 +27,9 @@ const cJSON *json_member(const cJSON *object, const char *key);
 const char *json_text(const cJSON *item);
 int64_t json_integer(const cJSON *item);
 double json_real(const cJSON *item);
+
+/* For integers stored as strings, as epoch times are. */
+int64_t json_integer_of_text(const char *digits);
 
 /* Empty when zeroed. Containers nested up to `open_depth` deep get a line per member. */
 typedef struct {

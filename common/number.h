@@ -38,6 +38,12 @@ static inline int64_t number_add(int64_t a, int64_t b)
     return sum;
 }
 
+/* The sum of those that are known. */
+static inline int64_t number_add_known(int64_t a, int64_t b)
+{
+    return a == MISSING || b == MISSING ? number_max(a, b) : number_add(a, b);
+}
+
 static inline double number_real(int64_t value)
 {
     return value == MISSING ? (double)NAN : (double)value;

@@ -225,6 +225,12 @@ void profile_free(Profile *profile);
 /* Appends an entry with a copy of the name, no metrics and MISSING tallies. */
 Entry *profile_add_entry(Section *section, const char *name);
 
+/* Frees what the entry points to. */
+void profile_free_entry(Entry *entry);
+
+/* The order of an entry's size classes, for qsort. */
+int profile_compare_sizes(const void *left, const void *right);
+
 /* Puts entries, processes and devices into the orders stated above. */
 void profile_sort(Profile *profile);
 

@@ -29,7 +29,8 @@ typedef struct {
 
 extern const QuantileInfo quantile_info[QUANTILE_COUNT];
 
-/* A metric without samples has no Stats: the pointer is NULL. */
+/* A metric without samples has no Stats: the pointer is NULL. In a profile that a script wrote,
+ * the histogram may have no bins and quantiles may be NAN. */
 typedef struct {
     int64_t count, min, max;
     int64_t total; /* stops at INT64_MAX, which only sums of rates reach; the mean stays right */
