@@ -15,7 +15,9 @@ SOURCES := $(sort $(shell find common extract report cli -name '*.c' ! -path cli
 ASSETS  := $(sort $(shell find plots config report -type f ! -name '*.[ch]'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/asset_data.o
 
-.PHONY: all clean
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+
+.PHONY: all clean test
 .SECONDARY:
 all: $(BUILD)/navc
 
@@ -37,6 +39,9 @@ $(BUILD)/asset_data.o: common/embed.sh $(ASSETS)
 	@mkdir -p $(@D)
 	sh common/embed.sh $(ASSETS) >$(BUILD)/asset_data.c
 	$(COMPILE) -o $@ $(BUILD)/asset_data.c
+
+test: $(BUILD)/navc $(UNIT_TESTS)
+	NAVC=$(BUILD)/navc python3 -B -m tests.run --only '$(ONLY)' $(UNIT_TESTS)
 
 clean:
 	rm -rf $(BUILD)

@@ -1,0 +1,1 @@
+"""The tests of navc, with their trace generator and benchmarks."""
