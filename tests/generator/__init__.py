@@ -8,6 +8,7 @@
     write_kineto(trace, folder / "run.json.gz")
 
 Times are integer nanoseconds after the capture's start. Every file is marked as synthetic.
+scenario.py builds whole scaling series from these parts.
 """
 
 from .kineto import write_kineto

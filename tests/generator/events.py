@@ -20,6 +20,10 @@ class CopyKind(IntEnum):
     UNIFIED_HOST_TO_DEVICE = 11
     UNIFIED_DEVICE_TO_HOST = 12
 
+    @property
+    def label(self) -> str:
+        return self.name.title().replace("_To_", "-to-").replace("_", " ")
+
 
 class Memory(IntEnum):
     PAGEABLE = 0

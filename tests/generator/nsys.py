@@ -11,7 +11,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal, Union
 
-from .events import Annotation, Call, Copy, Event, GpuWork, Graph, Kernel, LibraryCall, Memset
+from .events import (Annotation, Call, Copy, CopyKind, Event, GpuWork, Graph, Kernel, LibraryCall,
+                     Memset)
 from .schema import CUPTI, TABLES, VERSIONS, columns
 from .trace import WORLD, Process, Trace
 
@@ -73,6 +74,8 @@ class Rows:
         self.add(table, name="EXPORT_SCHEMA_VERSION", value=VERSIONS[self.year])
         self.add(table, name="EXPORT_PARAM_TIME_NORMALIZE", value=str(normalized).lower())
         self.add("META_DATA_CAPTURE", name="PROCESS_0:ENVIRONMENT_VARIABLE", value="SECRET=hunter2")
+        for kind in CopyKind:
+            self.add("ENUM_CUDA_MEMCPY_OPER", id=int(kind), name=kind.name, label=kind.label)
         self.add("TARGET_INFO_SESSION_START_TIME", utcEpochNs=trace.epoch_ns)
         # As in real exports, startTime has nothing to do with the events' origin.
         self.add("ANALYSIS_DETAILS", globalVid=MACHINE, duration=trace.length_ns(),

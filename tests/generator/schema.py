@@ -19,6 +19,7 @@ TABLES = {
     "META_DATA_EXPORT": "name:TEXT! value:TEXT",
     "EXPORT_META_DATA": "name:TEXT! value:TEXT",
     "META_DATA_CAPTURE": "name:TEXT! value:TEXT",
+    "ENUM_CUDA_MEMCPY_OPER": "id:KEY! name:TEXT label:TEXT",
     "ANALYSIS_DETAILS": "globalVid! duration! startTime! stopTime!",
     "TARGET_INFO_SESSION_START_TIME": "utcEpochNs utcTime:TEXT localTime:TEXT systemClockNs@2026",
     "TARGET_INFO_GPU": "vmId! id! name:TEXT busLocation:TEXT totalMemory smCount uuid:TEXT",
