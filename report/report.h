@@ -39,8 +39,9 @@ typedef struct {
     const Profile *profile;
     bool extracted; /* made by this command and not saved elsewhere, so belongs in its folder */
     /* Set by the report: */
-    const char *name;   /* the label, numbered among repeats: "2 GPU #3" */
-    const char *folder; /* within the output */
+    const char *name;         /* the label, numbered among repeats: "2 GPU #3" */
+    const char *folder;       /* within the output */
+    const char *profile_path; /* where its profile was saved, within the output; or NULL */
     size_t group;
 } Run;
 
@@ -67,6 +68,7 @@ typedef struct Report {
     struct Comparison *comparison;
     struct Scaling *scaling;
     struct Gate *gate;
+    struct TreeChanges *trees;
     struct Findings *findings;
     struct History *history; /* a study's earlier entries; borrowed from the caller */
 } Report;

@@ -1,0 +1,272 @@
+#include "report/output_stage.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/log.h"
+
+#define STATE_FOLDER ".navc"
+#define LIST_HEADING "navc-files 1"
+#define KEPT_SUFFIX ".before-navc"
+
+enum {
+    MOST_LIST_BYTES = 1 << 30,
+    OPEN_FOLDERS = 16
+};
+
+static int remove_visited(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static bool remove_tree(const char *path)
+{
+    return nftw(path, remove_visited, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
+}
+
+static bool take_lock(Stage *stage, Error *error)
+{
+    char *path = text_format("%s/" STATE_FOLDER "/report.lock", stage->folder);
+    stage->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    const bool ok = stage->lock >= 0 || error_system(error, path, "write");
+    free(path);
+    /* Some parallel file systems have no locks, and a report must still be possible there. */
+    if (ok && flock(stage->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        log_note("%s: waiting for another report into this folder", stage->folder);
+        while (flock(stage->lock, LOCK_EX) != 0 && errno == EINTR)
+            continue;
+    }
+    return ok;
+}
+
+/* No path that navc writes is absolute or has a part that begins with a dot. */
+static bool stays_inside(const char *path)
+{
+    return *path != '/' && *path != '.' && !strstr(path, "/.");
+}
+
+static bool read_list(Stage *stage, Error *error)
+{
+    if (access(stage->list_path, F_OK) != 0 && errno == ENOENT)
+        return true;
+    Buffer list = {0};
+    bool ok = file_read(stage->list_path, MOST_LIST_BYTES, &list, error);
+    char *rest = NULL;
+    const char *line = ok ? strtok_r(list.text, "\r\n", &rest) : NULL;
+    if (line && strcmp(line, LIST_HEADING) != 0)
+        ok = error_set(error,
+                       "%s: damaged, or written by a newer navc; report into another folder, or "
+                       "remove this file and the earlier report",
+                       stage->list_path);
+    while (ok && line && (line = strtok_r(NULL, "\r\n", &rest)))
+        if (stays_inside(line))
+            index_add_text(&stage->earlier, line);
+    buffer_free(&list);
+    return ok;
+}
+
+bool stage_open(Stage *stage, const char *folder, Error *error)
+{
+    *stage = (Stage){
+        .folder = text_copy(folder),
+        .staging = text_format("%s/" STATE_FOLDER "/staging", folder),
+        .list_path = text_format("%s/" STATE_FOLDER "/files", folder),
+        .lock = -1,
+    };
+    if (!*folder)
+        return error_usage(error, "the output folder's name is empty");
+    char *state = text_format("%s/" STATE_FOLDER, folder);
+    const bool made = file_make_folders(state, error);
+    free(state);
+    return made && take_lock(stage, error) && read_list(stage, error) &&
+           (remove_tree(stage->staging) || error_system(error, stage->staging, "remove")) &&
+           file_make_folders(stage->staging, error);
+}
+
+void stage_close(Stage *stage)
+{
+    if (stage->lock >= 0) {
+        (void)remove_tree(stage->staging); /* the next report tries again */
+        close(stage->lock);
+    }
+    index_free(&stage->earlier);
+    free(stage->folder);
+    free(stage->staging);
+    free(stage->list_path);
+}
+
+/* Files are told apart by identity, since one may have many names. */
+typedef struct {
+    uint64_t device, inode;
+} FileId;
+
+static Index identify(const TextList *paths)
+{
+    Index files = {0};
+    struct stat status;
+    for (size_t i = 0; i < paths->count; i++)
+        if (stat(paths->items[i], &status) == 0)
+            index_add(&files, &(FileId){status.st_dev, status.st_ino}, sizeof(FileId));
+    return files;
+}
+
+static bool is_among(const Index *files, const struct stat *status)
+{
+    const FileId id = {status->st_dev, status->st_ino};
+    return index_find(files, &id, sizeof id) != INDEX_ABSENT;
+}
+
+static bool refuse_input(const char *path, Error *error)
+{
+    return error_set(error, "%s: is an input, which the output would replace; choose another -o",
+                     path);
+}
+
+bool stage_spare_inputs(const char *path, const TextList *inputs, Error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return true;
+    Index files = identify(inputs);
+    const bool ok = !is_among(&files, &status) || refuse_input(path, error);
+    index_free(&files);
+    return ok;
+}
+
+/* Checks every destination before anything is touched, and lists the files in the way that are not
+ * navc's. */
+static bool survey(const Stage *stage, const Index *paths, const Index *inputs, TextList *foreign,
+                   Error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < paths->keys.count; i++) {
+        const char *path = index_key(paths, i);
+        char *target = text_format("%s/%s", stage->folder, path);
+        struct stat status;
+        if (stat(target, &status) != 0)
+            ok = errno == ENOENT || error_system(error, target, "write");
+        else if (S_ISDIR(status.st_mode))
+            ok = error_set(error, "%s: cannot write: a folder has this name", target);
+        else if (is_among(inputs, &status))
+            ok = refuse_input(target, error);
+        else if (index_find_text(&stage->earlier, path) == INDEX_ABSENT)
+            VECTOR_PUSH(foreign, text_copy(target));
+        free(target);
+    }
+    return ok;
+}
+
+static bool set_aside(const TextList *foreign, Error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < foreign->count; i++) {
+        const char *path = foreign->items[i];
+        char *kept = text_format("%s" KEPT_SUFFIX, path);
+        for (size_t number = 2; access(kept, F_OK) == 0; number++) {
+            free(kept);
+            kept = text_format("%s" KEPT_SUFFIX "-%zu", path, number);
+        }
+        ok = rename(path, kept) == 0 || error_system(error, path, "rename");
+        free(kept);
+    }
+    if (ok && foreign->count)
+        log_warning("%s: was in the way and is not navc's, so it now ends in " KEPT_SUFFIX
+                    " (%zu such in all)",
+                    foreign->items[0], foreign->count);
+    return ok;
+}
+
+/* Lists `paths`, and any of `more` that they lack. */
+static bool write_list(const Stage *stage, const Index *paths, const Index *more, Error *error)
+{
+    Buffer list = {0};
+    buffer_add(&list, LIST_HEADING "\n");
+    for (size_t i = 0; i < paths->keys.count; i++)
+        buffer_printf(&list, "%s\n", index_key(paths, i));
+    for (size_t i = 0; i < more->keys.count; i++)
+        if (index_find_text(paths, index_key(more, i)) == INDEX_ABSENT)
+            buffer_printf(&list, "%s\n", index_key(more, i));
+    const bool ok = file_write(stage->list_path, list.text, list.length, error);
+    buffer_free(&list);
+    return ok;
+}
+
+/* Shortens `path` on the way. Its first `root_length` bytes name a folder that stays. */
+static void remove_empty_parents(char *path, size_t root_length)
+{
+    for (char *slash = strrchr(path, '/'); slash > path + root_length; slash = strrchr(path, '/')) {
+        *slash = '\0';
+        if (rmdir(path) != 0)
+            return;
+    }
+}
+
+static bool remove_stale(const Stage *stage, const Index *paths, const Index *inputs, Error *error)
+{
+    bool ok = true;
+    size_t removed = 0;
+    for (size_t i = 0; ok && i < stage->earlier.keys.count; i++) {
+        const char *path = index_key(&stage->earlier, i);
+        if (index_find_text(paths, path) != INDEX_ABSENT)
+            continue;
+        char *target = text_format("%s/%s", stage->folder, path);
+        struct stat status;
+        if (lstat(target, &status) == 0 && S_ISREG(status.st_mode) && !is_among(inputs, &status)) {
+            ok = unlink(target) == 0 || error_system(error, target, "remove");
+            removed++;
+        }
+        remove_empty_parents(target, strlen(stage->folder));
+        free(target);
+    }
+    if (ok && removed)
+        log_note("%s: removed %zu file%s left from the earlier report", stage->folder, removed,
+                 removed == 1 ? "" : "s");
+    return ok;
+}
+
+/* Moves what `from` holds into `to`. A folder that `to` lacks moves in one step. */
+static bool move_contents(const char *from, const char *to, Error *error)
+{
+    struct dirent **entries = NULL;
+    const int count = scandir(from, &entries, NULL, NULL);
+    bool ok = count >= 0 || error_system(error, from, "read");
+    for (int i = 0; i < count; i++) {
+        char *source = text_format("%s/%s", from, entries[i]->d_name);
+        char *target = text_format("%s/%s", to, entries[i]->d_name);
+        if (ok && entries[i]->d_name[0] != '.' && rename(source, target) != 0) {
+            const bool occupied = errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR;
+            ok = occupied ? move_contents(source, target, error)
+                          : error_system(error, target, "write");
+        }
+        free(source);
+        free(target);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return ok;
+}
+
+bool stage_publish(Stage *stage, const Index *paths, const TextList *inputs, Error *error)
+{
+    Index input_files = identify(inputs);
+    TextList foreign = {0};
+    /* Stale files go first: where case is ignored, one may be a new file's other spelling. */
+    const bool ok = survey(stage, paths, &input_files, &foreign, error) &&
+                    set_aside(&foreign, error) &&
+                    write_list(stage, paths, &stage->earlier, error) &&
+                    remove_stale(stage, paths, &input_files, error) &&
+                    move_contents(stage->staging, stage->folder, error) &&
+                    write_list(stage, paths, paths, error);
+    text_list_free(&foreign);
+    index_free(&input_files);
+    return ok;
+}
