@@ -8,19 +8,13 @@
 #include "common/number.h"
 #include "common/text.h"
 
-/* The sum of those that are known. */
-static int64_t add_known(int64_t a, int64_t b)
-{
-    return a == MISSING || b == MISSING ? number_max(a, b) : number_add(a, b);
-}
-
 void tree_add_amounts(TreeNode *into, const TreeNode *from)
 {
-    into->count = add_known(into->count, from->count);
-    into->host_ns = add_known(into->host_ns, from->host_ns);
-    into->gpu_ns = add_known(into->gpu_ns, from->gpu_ns);
-    into->gpu_ops = add_known(into->gpu_ops, from->gpu_ops);
-    into->idle_ns = add_known(into->idle_ns, from->idle_ns);
+    into->count = number_add_known(into->count, from->count);
+    into->host_ns = number_add_known(into->host_ns, from->host_ns);
+    into->gpu_ns = number_add_known(into->gpu_ns, from->gpu_ns);
+    into->gpu_ops = number_add_known(into->gpu_ops, from->gpu_ops);
+    into->idle_ns = number_add_known(into->idle_ns, from->idle_ns);
 }
 
 TreeNode tree_blank_node(size_t parent, NodeKind kind)
@@ -82,7 +76,8 @@ static void cover_children(Tree *tree)
         children_ns[i] = MISSING;
     for (size_t i = tree->nodes.count; i-- > 0;) {
         nodes[i].host_ns = number_max(nodes[i].host_ns, children_ns[i]);
-        children_ns[nodes[i].parent] = add_known(children_ns[nodes[i].parent], nodes[i].host_ns);
+        children_ns[nodes[i].parent] =
+            number_add_known(children_ns[nodes[i].parent], nodes[i].host_ns);
     }
     free(children_ns);
 }
@@ -249,7 +244,7 @@ static int compare_by_parent(const void *left, const void *right)
     return a->parent != b->parent ? COMPARE(a->parent, b->parent) : compare_siblings(a, b);
 }
 
-static void order_depth_first(Tree *tree)
+size_t *tree_order(Tree *tree)
 {
     const size_t count = tree->nodes.count;
     TreeNode *nodes = tree->nodes.items;
@@ -274,12 +269,12 @@ static void order_depth_first(Tree *tree)
         ordered[next].parent = place[parent];
         next += sizes[node];
     }
-    free(place);
     free(sizes);
     free(sorted);
     free(nodes);
     tree->nodes.items = ordered;
     tree->nodes.capacity = count;
+    return place;
 }
 
 void tree_normalise(Tree *tree, size_t node_limit)
@@ -290,7 +285,7 @@ void tree_normalise(Tree *tree, size_t node_limit)
     cover_children(tree);
     if (tree->nodes.count > node_limit)
         fold(tree, node_limit);
-    order_depth_first(tree);
+    free(tree_order(tree));
 }
 
 void tree_merge(Tree *into, const Tree *from, int64_t shift_ns, size_t node_limit)

@@ -58,6 +58,10 @@ void tree_add_amounts(TreeNode *into, const TreeNode *from);
  * nodes' order, and folding changes no total. */
 void tree_normalise(Tree *tree, size_t node_limit);
 
+/* Only orders a tree, which must have a root. Gives each node's new place; the caller frees that.
+ */
+size_t *tree_order(Tree *tree);
+
 /* Adds `from`, whose first_ns are to be moved by `shift_ns`. */
 void tree_merge(Tree *into, const Tree *from, int64_t shift_ns, size_t node_limit);
 
