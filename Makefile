@@ -1,49 +1,70 @@
-# Builds build/navc and runs its tests.
+# Builds build/navc. `make help` lists the other targets; docs/development.md explains them.
 
-BUILD    ?= build
-CFLAGS   ?= -O2 -g
-PACKAGES := sqlite3 libcjson zlib yajl libzip
-WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
-            -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings
-NAVC_CPPFLAGS := -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(shell pkg-config --cflags $(PACKAGES))
-NAVC_CFLAGS   := -std=c11 -fopenmp -ffp-contract=off $(WARNINGS)
-NAVC_LIBS     := $(shell pkg-config --libs $(PACKAGES)) -lm
+BUILD  ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+PYTHON ?= python3
+PKG_CONFIG ?= pkg-config
+
+LIBRARIES := sqlite3 libcjson zlib yajl libzip
+WARNINGS  := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
+             -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings
+
+# Asked once, and only when a recipe needs it: in `make setup demo` it may not be installed yet.
+pkg_config = $(if $(shell $(PKG_CONFIG) --exists $2 && echo found),$(shell $(PKG_CONFIG) $1 $2),\
+    $(error $(PKG_CONFIG) does not find all of: $2. Run `make setup`, or see docs/installation.md))
+LIBRARY_FLAGS = $(eval LIBRARY_FLAGS := $(call pkg_config,--cflags,$(LIBRARIES)))$(LIBRARY_FLAGS)
+
+# What the program needs is kept apart from CPPFLAGS, CFLAGS and LDFLAGS, which are the user's.
+NAVC_CPPFLAGS = -I. -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(LIBRARY_FLAGS)
+NAVC_CFLAGS   = -std=c11 -fopenmp -ffp-contract=off $(WARNINGS)
+NAVC_LIBS     = $(call pkg_config,--libs,$(LIBRARIES)) -lm $(LDLIBS)
 COMPILE = $(CC) $(NAVC_CPPFLAGS) $(CPPFLAGS) $(NAVC_CFLAGS) $(CFLAGS) -MMD -MP -c
 LINK    = $(CC) $(NAVC_CFLAGS) $(CFLAGS) $(LDFLAGS)
 
-SOURCES := $(sort $(shell find common extract report cli -name '*.c' ! -path cli/main.c))
-ASSETS  := $(sort $(shell find plots config report -type f ! -name '*.[ch]'))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/asset_data.o
+SOURCES := $(sort $(shell find common extract report cli -name '*.c'))
+ASSETS  := $(sort $(shell find plots config report -type f ! -name '*.[ch]' ! -name '.*'))
+OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out cli/main.c,$(SOURCES))) $(BUILD)/asset_data.o
 
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+# With `setup` among the goals, nothing else starts before it has finished, even under -j.
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
-.PHONY: all clean test
+.PHONY: all setup demo clean help
+.DELETE_ON_ERROR:
 .SECONDARY:
-all: $(BUILD)/navc
+
+all: $(BUILD)/navc ## build build/navc
+
+setup: ## install the missing Debian or Ubuntu packages
+	@sh cli/packaging/setup.sh build
+
+demo: $(BUILD)/navc ## report on a synthetic 1, 2 and 4 GPU study
+	$(PYTHON) -B -m tests.generator $(BUILD)/demo
+	$(BUILD)/navc -df $(BUILD)/demo/1gpu $(BUILD)/demo/2gpu $(BUILD)/demo/4gpu \
+	    -mdl "1 GPU,2 GPU,4 GPU" --step train_step -o output/demo
 
 $(BUILD)/navc: $(BUILD)/cli/main.o $(BUILD)/libnavc.a
 	$(LINK) -o $@ $^ $(NAVC_LIBS)
 
-$(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(BUILD)/libnavc.a
-	$(LINK) -o $@ $^ $(NAVC_LIBS) -lcmocka
-
 $(BUILD)/libnavc.a: $(OBJECTS)
-	rm -f $@
-	$(AR) rcs $@ $^
+	@rm -f $@
+	@$(AR) qcs $@ $^
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
-	$(COMPILE) -o $@ $<
+	$(if $(VERBOSE),,@echo "CC $<"; )$(COMPILE) -o $@ $<
 
-$(BUILD)/asset_data.o: common/embed.sh $(ASSETS)
+$(BUILD)/asset_data.o: common/embed.sh $(ASSETS) | $(AFTER_SETUP)
 	@mkdir -p $(@D)
-	sh common/embed.sh $(ASSETS) >$(BUILD)/asset_data.c
-	$(COMPILE) -o $@ $(BUILD)/asset_data.c
+	@sh common/embed.sh $(ASSETS) >$(BUILD)/asset_data.c
+	@$(COMPILE) -o $@ $(BUILD)/asset_data.c
 
-test: $(BUILD)/navc $(UNIT_TESTS)
-	NAVC=$(BUILD)/navc python3 -B -m tests.run --only '$(ONLY)' $(UNIT_TESTS)
+include tests/checks.mk cli/packaging/install.mk
 
-clean:
+clean: ## remove build/
 	rm -rf $(BUILD)
+
+help:
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
