@@ -61,7 +61,7 @@ lint-shell:
 lint-python:
 	@mypy --strict --python-version 3.9 --cache-dir $(BUILD)/mypy --exclude '/test_[^/]*$$' tests
 
-# The analyser explores fewer paths per function than by default, which makes it five times as fast.
+# The analyser explores fewer paths per function than by default, to keep CI short.
 ANALYSER := --checks='clang-analyzer-*,-clang-analyzer-security.insecureAPI.*' \
             $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=20000)
 
