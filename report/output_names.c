@@ -34,7 +34,8 @@ static char *make_safe(const char *text)
         /* At the ends, these would hide a file, read as a flag, or be dropped by Windows. */
         const bool inner = i && i + 1 < length;
         const bool dots = byte == '.' && name[i + 1] == '.';
-        if (dots || (byte < 0x80 && !isalnum(byte) && !strchr(inner ? "()+,=-. " : "()", byte)))
+        if (dots ||
+            (byte < 0x80 && !isalnum(byte) && !strchr(inner ? "()#%+,=@-. " : "()#%", byte)))
             name[i] = '_';
     }
     char *safe = text_format("%s%s", is_device(name) ? "_" : "", name);
@@ -43,7 +44,7 @@ static char *make_safe(const char *text)
 }
 
 /* Counts a claim to the name, in whatever case, and gives the number of claims so far. */
-static size_t claim(FileNames *names, const char *scope, const char *name)
+static size_t count_claim(FileNames *names, const char *scope, const char *name)
 {
     Buffer key = {0};
     buffer_add_bytes(&key, scope, strlen(scope) + 1);
@@ -65,6 +66,16 @@ static size_t claim(FileNames *names, const char *scope, const char *name)
     return ++names->claims.items[number];
 }
 
+char *file_names_claim(FileNames *names, const char *scope, const char *text)
+{
+    /* No safe name holds a tilde, so a numbered one cannot meet another. */
+    char *safe = make_safe(text);
+    const size_t claims = count_claim(names, scope, safe);
+    char *name = claims > 1 ? text_format("%s~%zu", safe, claims) : text_copy(safe);
+    free(safe);
+    return name;
+}
+
 const char *file_names_get(FileNames *names, const char *scope, const char *text)
 {
     Buffer key = {0};
@@ -72,20 +83,9 @@ const char *file_names_get(FileNames *names, const char *scope, const char *text
     buffer_add(&key, text);
     const size_t number = index_add(&names->texts, key.text, key.length);
     buffer_free(&key);
-    if (number == names->names.count) {
-        /* No safe name holds a tilde, so a numbered one cannot meet another. */
-        char *safe = make_safe(text);
-        const size_t claims = claim(names, scope, safe);
-        VECTOR_PUSH(&names->names,
-                    claims > 1 ? text_format("%s~%zu", safe, claims) : text_copy(safe));
-        free(safe);
-    }
+    if (number == names->names.count)
+        VECTOR_PUSH(&names->names, file_names_claim(names, scope, text));
     return names->names.items[number];
-}
-
-void file_names_reserve(FileNames *names, const char *scope, const char *name)
-{
-    claim(names, scope, name);
 }
 
 void file_names_free(FileNames *names)

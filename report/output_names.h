@@ -16,12 +16,12 @@ typedef struct {
     locale_t unicode;
 } FileNames;
 
-/* The name of `text` within `scope`; it lives until file_names_free. Letters and digits of any
- * script stay. A name that is taken, even in another case, gets "~2", "~3", ... */
-const char *file_names_get(FileNames *names, const char *scope, const char *text);
+/* A new name for `text`, which the caller frees. Letters and digits of any script stay. A name that
+ * is taken within `scope`, even in another case, gets "~2", "~3", ... */
+char *file_names_claim(FileNames *names, const char *scope, const char *text);
 
-/* Keeps a name from every text in the scope. */
-void file_names_reserve(FileNames *names, const char *scope, const char *name);
+/* The same, but claimed only once for each text. It lives until file_names_free. */
+const char *file_names_get(FileNames *names, const char *scope, const char *text);
 
 void file_names_free(FileNames *names);
 

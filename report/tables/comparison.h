@@ -60,11 +60,10 @@ typedef struct {
 typedef struct Comparison {
     bool per_step;
     ComparedTopic topic[TOPIC_COUNT];
-    /* Kernels, transfers, graphs and communication together, the biggest change first. Ranges and
-     * API calls, which contain or wait for those, join only where nothing else was compared. NCCL
-     * counts once, and names that did not change are left out. */
+    /* The work that changed, of every topic, the biggest change first. Ranges and API calls, which
+     * contain or wait for work, join only where no work could be compared. */
     VECTOR(const ComparedName *) movers;
-    Section merged; /* private: NCCL kernels under their common names */
+    VECTOR(Section) merged; /* private: NCCL kernels under their common names, one in each */
 } Comparison;
 
 /* Needs the report's listings and timing. */
@@ -79,6 +78,13 @@ Measure comparison_measure(const Report *report, const ComparedName *name, size_
 
 /* The name's entry in one run, not divided by steps; or NULL. */
 const Entry *comparison_entry(const ComparedName *name, size_t run);
+
+/* What a run's totals are divided by: its steps under --step, and otherwise one. */
+double comparison_divisor(const Report *report, size_t run);
+
+/* Whether the name is a kernel, transfer, graph or communication that no other name repeats, as
+ * NCCL's operations repeat its kernels. Starting and ending MPI lie outside what is timed. */
+bool comparison_is_work(const Report *report, const ComparedName *name);
 
 /* The name's time in one run, per step under --step: zero if it did not occur, NAN if unknown. */
 double comparison_run_total(const Report *report, const ComparedName *name, size_t run);

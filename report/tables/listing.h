@@ -9,6 +9,8 @@
 #include "report/report.h"
 #include "report/tables/topic.h"
 
+#define NCCL_PREFIX "NCCL "
+
 typedef struct {
     const Entry *entry; /* NCCL's operations are named "NCCL AllReduce", ... */
     SectionId source;
@@ -30,5 +32,14 @@ const Listing *listing_of(const Report *report, size_t run, TopicId topic);
 
 /* Whether a name that this section lacks did not occur, rather than went unrecorded. */
 bool listing_recorded(const Profile *profile, SectionId section);
+
+/* The same for a topic: whether any of its sections was recorded. */
+bool listing_topic_recorded(const Report *report, size_t run, TopicId topic);
+
+/* Adds the statistics of `from` to those of `into`. Sizes and tallies are left out. */
+void listing_merge_entry(Entry *into, const Entry *from);
+
+/* Frees a section whose entries were filled by listing_merge_entry. */
+void listing_free_section(Section *section);
 
 #endif

@@ -49,6 +49,9 @@ extern const Topic topics[TOPIC_COUNT];
 /* False where -nkm, -ntm or -ncm leaves it out. */
 bool topic_wanted(const ReportOptions *options, TopicId topic);
 
+/* One of the topic's `sources`, with kernels grouped as the options say. */
+SectionId topic_source(const ReportOptions *options, TopicId topic, size_t number);
+
 /* The topic's folder within that of a run or, for ALL_RUNS, of the comparison. */
 Place topic_place(const Report *report, TopicId topic, size_t run);
 
