@@ -57,11 +57,28 @@ FlagMatch flags_find(const FlagGroup *groups, const char *name)
     return (FlagMatch){0};
 }
 
-void flags_list_names(const FlagGroup *groups, TextList *names)
+char *flags_nearest(const FlagGroup *groups, const char *others, const char *name)
 {
+    TextList names = {0};
+    flags_split(others, ' ', &names);
     for (const FlagGroup *group = groups; group->flags; group++)
         for (const Flag *flag = group->flags; flag->names; flag++)
-            flags_split(flag->names, ' ', names);
+            flags_split(flag->names, ' ', &names);
+    const char **bare = memory_new(names.count, sizeof *bare);
+    for (size_t i = 0; i < names.count; i++)
+        bare[i] = skip_dashes(names.items[i]);
+    const char *found = text_nearest(name, bare, names.count);
+    /* A name that was cut short, like "output" for "output_dir", is far off by edit distance. */
+    for (size_t i = 0; !found && strlen(name) > 2 && i < names.count; i++)
+        if (strstr(bare[i], name))
+            found = bare[i];
+    char *nearest = NULL;
+    for (size_t i = 0; i < names.count; i++)
+        if (found == bare[i])
+            nearest = text_copy(names.items[i]);
+    free((void *)bare);
+    text_list_free(&names);
+    return nearest;
 }
 
 static void print_flag(const char *names, const char *value, const char *help)
@@ -127,24 +144,19 @@ static bool is_help(const Command *command, const char *argument)
 
 static bool refuse_unknown(const Command *command, const char *argument, Error *error)
 {
-    TextList names = {0};
-    flags_list_names(command->groups, &names);
-    text_list_add(&names, "--help");
-    const char **bare = memory_new(names.count, sizeof *bare);
-    for (size_t i = 0; i < names.count; i++)
-        bare[i] = skip_dashes(names.items[i]);
     char *name = name_of(argument);
-    const char *nearest = text_nearest(name, bare, names.count);
+    char *nearest =
+        flags_nearest(command->groups, command->name ? "--help" : "--help --version", name);
     const int length = (int)strcspn(argument, "=");
-    error_usage(error, "unknown flag %.*s; see navc %s%s--help", length, argument,
-                command->name ? command->name : "", command->name ? " " : "");
-    for (size_t i = 0; i < names.count; i++)
-        if (nearest == bare[i])
-            error_usage(error, "unknown flag %.*s; did you mean %s?", length, argument,
-                        names.items[i]);
+    if (nearest && strcmp(nearest, argument) == 0)
+        error_usage(error, "%s goes alone", argument);
+    else if (nearest)
+        error_usage(error, "unknown flag %.*s; did you mean %s?", length, argument, nearest);
+    else
+        error_usage(error, "unknown flag %.*s; see navc %s%s--help", length, argument,
+                    command->name ? command->name : "", command->name ? " " : "");
+    free(nearest);
     free(name);
-    free((void *)bare);
-    text_list_free(&names);
     return false;
 }
 

@@ -64,8 +64,9 @@ typedef struct {
 /* `name` has no leading dashes. */
 FlagMatch flags_find(const FlagGroup *groups, const char *name);
 
-/* Adds every name of every flag, as help shows it. */
-void flags_list_names(const FlagGroup *groups, TextList *names);
+/* The flag, as help shows it, that `name` most likely misspells, for the caller to free; or NULL.
+ * `others` are further names to consider, split by spaces. */
+char *flags_nearest(const FlagGroup *groups, const char *others, const char *name);
 
 void flags_print_help(const Command *command);
 

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "cli/flags.h"
+#include "cli/run_files.h"
 #include "common/config.h"
 #include "common/error.h"
 #include "common/profile.h"
@@ -12,7 +13,8 @@
 
 /* Start from input_defaults(), parse flags into it, and then call input_prepare. */
 typedef struct {
-    int workers; /* 0 until given or prepared */
+    int workers_given; /* by -mw, or 0 */
+    int workers;       /* from input_prepare */
     ReaderChoice reader;
     Window window; /* its region is borrowed */
     const char *config_path;
@@ -31,5 +33,20 @@ bool input_prepare(InputOptions *options, Error *error);
 /* The profile of one file of any format, told by its content; or of a folder, whose files are the
  * ranks of one run. Shows the profile's warnings on standard error. */
 Profile *input_load(const char *path, const InputOptions *options, Error *error);
+
+/* The same for many runs, each of which gains its profile. */
+bool input_load_runs(InputRuns *runs, const InputOptions *options, Error *error);
+
+/* Takes over the profile of `files[index]`; or NULL, and then `error` says why. It returns false,
+ * with `error` filled, to stop the reading. */
+typedef bool InputTaker(void *context, size_t index, Profile *profile, Error *error);
+
+/* Reads the files, as many at a time as pays, and hands their profiles over one by one and in
+ * order. A file that has a cache is read from there if possible, and is saved there if not. */
+bool input_read_files(const InputFile *files, size_t count, const InputOptions *options,
+                      InputTaker *take, void *context, Error *error);
+
+/* Adds the flags that ask for this window: nothing for the whole capture. */
+void input_window_flags(const Window *window, TextList *flags);
 
 #endif

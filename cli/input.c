@@ -1,0 +1,253 @@
+/* Reading input files side by side, and merging them into their runs' profiles. */
+#include "cli/input.h"
+
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/nsys_export.h"
+#include "cli/path.h"
+#include "cli/shell.h"
+#include "common/log.h"
+#include "common/nav.h"
+#include "common/profile_json.h"
+#include "common/profile_merge.h"
+#include "common/proton.h"
+#include "extract/extract.h"
+
+enum {
+    /* One thread reads this much in a fraction of a second, so a team would gain little. */
+    SMALL_EXPORT_BYTES = 64 << 20,
+    /* Merging is serial and keeps up with no more loaders; more would only hold more profiles. */
+    MOST_PROFILE_LOADERS = 4,
+};
+
+typedef Profile *FormatReader(const char *path, const ExtractOptions *options, Error *error);
+
+static Profile *read_export(const char *path, const ExtractOptions *options, Error *error)
+{
+    return extract_profile(path, nsys_read, options, error);
+}
+
+static Profile *read_chrome(const char *path, const ExtractOptions *options, Error *error)
+{
+    return extract_profile(path, kineto_read, options, error);
+}
+
+static Profile *read_report(const char *path, const ExtractOptions *options, Error *error)
+{
+    NsysExport export;
+    Profile *profile = NULL;
+    if (nsys_export_begin(&export, path, error)) {
+        profile = read_export(export.path, options, error);
+        if (!profile)
+            error_prefix(error, path);
+    }
+    nsys_export_end(&export);
+    for (size_t i = 0; profile && i < profile->sources.count; i++) {
+        free(profile->sources.items[i].file);
+        profile->sources.items[i].file = text_repair(path_name(path), strlen(path_name(path)));
+    }
+    return profile;
+}
+
+static const struct {
+    FormatReader *extract;
+    Profile *(*load)(const char *path, Error *error);
+} readers[FORMAT_COUNT] = {
+    [FORMAT_NSYS_EXPORT] = {.extract = read_export},
+    [FORMAT_NSYS_REPORT] = {.extract = read_report},
+    [FORMAT_CHROME] = {.extract = read_chrome},
+    [FORMAT_PROFILE] = {.load = profile_load},
+    [FORMAT_NAV] = {.load = nav_load},
+    [FORMAT_PROTON] = {.load = proton_profile_load},
+};
+
+static char *window_as_typed(const Window *window)
+{
+    TextList flags = {0};
+    input_window_flags(window, &flags);
+    VECTOR_PUSH(&flags, NULL);
+    Buffer typed = {0};
+    shell_add_words(&typed, (const char *const *)flags.items);
+    text_list_free(&flags);
+    return buffer_take(&typed);
+}
+
+/* A profile holds no events, so it cannot be cut to another window. */
+static bool check_window(const char *path, const Window *stored, const Window *asked, Error *error)
+{
+    char *has = window_as_typed(stored);
+    char *wanted = window_as_typed(asked);
+    const bool ok = !*wanted || strcmp(has, wanted) == 0 ||
+                    error_usage(error,
+                                "%s: a window applies at extraction, and this profile was "
+                                "extracted with %s; extract it again from its trace with %s",
+                                path, *has ? has : "none", wanted);
+    free(has);
+    free(wanted);
+    return ok;
+}
+
+static Profile *read_cache(const InputFile *file)
+{
+    if (!file->cache || access(file->cache, F_OK) != 0)
+        return NULL;
+    Error error;
+    Profile *profile = profile_load(file->cache, &error);
+    if (!profile)
+        log_warning("%s; extracting %s again", error.message, file->path);
+    return profile;
+}
+
+static Profile *read_file(const InputFile *file, const ExtractOptions *options, Error *error)
+{
+    Profile *profile = read_cache(file);
+    Format format = file->format;
+    if (profile || (format == FORMAT_UNREADABLE && !format_detect(file->path, &format, error)))
+        return profile;
+    profile = readers[format].extract ? readers[format].extract(file->path, options, error)
+                                      : readers[format].load(file->path, error);
+    if (profile &&
+        (readers[format].extract ||
+         check_window(file->path, &profile->window, &options->window, error)) &&
+        (!file->cache || profile_save(profile, file->cache, error)))
+        return profile;
+    profile_free(profile);
+    return NULL;
+}
+
+static bool needs_extracting(const InputFile *file)
+{
+    return run_files_is_trace(file->format) && (!file->cache || access(file->cache, F_OK) != 0);
+}
+
+static bool needs_all_workers(const InputFile *file)
+{
+    return file->format != FORMAT_CHROME && file->size_bytes > SMALL_EXPORT_BYTES &&
+           needs_extracting(file);
+}
+
+typedef struct {
+    const InputFile *files;
+    ExtractOptions extract;
+    InputTaker *take;
+    void *context;
+} Reading;
+
+static bool read_side_by_side(const Reading *reading, size_t first, size_t end, Error *error)
+{
+    ExtractOptions options = reading->extract;
+    options.workers = 1;
+    options.show_progress = false;
+    int64_t team = MOST_PROFILE_LOADERS;
+    for (size_t i = first; i < end; i++)
+        team += needs_extracting(&reading->files[i]);
+    team = number_min(team, number_min(reading->extract.workers, (int64_t)(end - first)));
+
+    char *title = text_format("reading %zu files", end - first);
+    Progress *progress = log_progress_begin(title, (int64_t)(end - first));
+    atomic_bool ok = true;
+#pragma omp parallel for ordered schedule(dynamic) num_threads((int)team)
+    for (size_t i = first; i < end; i++) {
+        Error failure = {0};
+        Profile *profile = ok ? read_file(&reading->files[i], &options, &failure) : NULL;
+#pragma omp ordered
+        {
+            if (!ok) {
+                profile_free(profile);
+            } else if (reading->take(reading->context, i, profile, &failure)) {
+                log_progress_add(progress, 1);
+            } else {
+                *error = failure;
+                ok = false;
+            }
+        }
+    }
+    log_progress_end(progress);
+    free(title);
+    return ok;
+}
+
+bool input_read_files(const InputFile *files, size_t count, const InputOptions *options,
+                      InputTaker *take, void *context, Error *error)
+{
+    const Reading reading = {
+        files,
+        {options->workers, options->reader, options->window, options->config, true},
+        take,
+        context};
+    bool ok = true;
+    for (size_t first = 0, end = 0; ok && first < count; first = end) {
+        while (end < count && !needs_all_workers(&files[end]))
+            end++;
+        end += end == first;
+        ok = end - first > 1
+                 ? read_side_by_side(&reading, first, end, error)
+                 : take(context, first, read_file(&files[first], &reading.extract, error), error);
+    }
+    return ok;
+}
+
+/* The run whose files are arriving. */
+typedef struct {
+    InputRun *run;
+    size_t files_taken;
+    ProfileMerge *merge;
+    const Config *config;
+} Assembly;
+
+static bool take_rank(void *context, size_t index, Profile *profile, Error *error)
+{
+    (void)index;
+    Assembly *assembly = context;
+    InputRun *run = assembly->run;
+    if (!profile)
+        return false;
+    if (run->ranks) {
+        if (!assembly->merge)
+            assembly->merge = profile_merge_begin(assembly->config);
+        const char *path = run->files.items[assembly->files_taken++].path;
+        if (!profile_merge_add(assembly->merge, profile, path, error))
+            return false;
+        if (assembly->files_taken < run->files.count)
+            return true;
+        profile = profile_merge_end(assembly->merge);
+    }
+    run->profile = profile;
+    *assembly = (Assembly){.run = run + 1, .config = assembly->config};
+    return true;
+}
+
+bool input_load_runs(InputRuns *runs, const InputOptions *options, Error *error)
+{
+    VECTOR(InputFile) files = {0};
+    for (size_t r = 0; r < runs->count; r++)
+        for (size_t i = 0; i < runs->items[r].files.count; i++)
+            VECTOR_PUSH(&files, runs->items[r].files.items[i]);
+    Assembly assembly = {.run = runs->items, .config = options->config};
+    const bool ok =
+        input_read_files(files.items, files.count, options, take_rank, &assembly, error);
+    profile_merge_free(assembly.merge);
+    free(files.items);
+    for (size_t r = 0; ok && r < runs->count; r++) {
+        const InputRun *run = &runs->items[r];
+        const char *name = run->files.count > 1 && run->label ? run->label : run->path;
+        for (size_t i = 0; i < run->profile->warnings.count; i++)
+            log_warning("%s: %s", name, run->profile->warnings.items[i]);
+    }
+    return ok;
+}
+
+Profile *input_load(const char *path, const InputOptions *options, Error *error)
+{
+    InputRuns runs = {0};
+    Profile *profile = NULL;
+    if (run_files_add(&runs, (char *const *)&path, 1, false, error) &&
+        run_files_check(&runs, error) && input_load_runs(&runs, options, error)) {
+        profile = runs.items[0].profile;
+        runs.items[0].profile = NULL;
+    }
+    run_files_free(&runs);
+    return profile;
+}

@@ -1,0 +1,60 @@
+#include "cli/labels.h"
+
+#include <string.h>
+
+#include "cli/path.h"
+
+/* The length of the leading folders, with their last slash, that both paths share. */
+static size_t shared_folders(const char *a, const char *b)
+{
+    size_t shared = 0;
+    for (size_t i = 0; a[i] && a[i] == b[i]; i++)
+        if (a[i] == '/')
+            shared = i + 1;
+    return shared;
+}
+
+static char *choose_label(const InputRuns *runs, char *const *paths, size_t run)
+{
+    const char *path = paths[run];
+    const char *stem = runs->items[run].stem;
+    const size_t folders = (size_t)(path_name(path) - path);
+    size_t shared = folders;
+    bool all_alike = true;
+    bool sibling = false;
+    for (size_t other = 0; other < runs->count; other++) {
+        if (strcmp(stem, runs->items[other].stem) != 0) {
+            all_alike = false;
+        } else if (strcmp(path, paths[other]) != 0) {
+            const size_t length = shared_folders(path, paths[other]);
+            shared = length < shared ? length : shared;
+            sibling |= length == folders && paths[other] + length == path_name(paths[other]);
+        }
+    }
+    if (sibling)
+        return text_copy(path + shared);
+    /* "1gpu/report.sqlite" and "2gpu/report.sqlite" are "1gpu" and "2gpu". */
+    if (all_alike && shared < folders)
+        return text_format("%.*s", (int)(folders - shared - 1), path + shared);
+    return text_format("%.*s%s", (int)(folders - shared), path + shared, stem);
+}
+
+void labels_from_names(InputRuns *runs)
+{
+    TextList paths = {0};
+    for (size_t i = 0; i < runs->count; i++)
+        VECTOR_PUSH(&paths, path_absolute(runs->items[i].path));
+    for (size_t i = 0; i < runs->count; i++) {
+        InputRun *run = &runs->items[i];
+        run->label = choose_label(runs, paths.items, i);
+        /* One input's folder can still be another's stem. */
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (strcmp(run->label, runs->items[earlier].label) == 0 &&
+                strcmp(paths.items[i], paths.items[earlier]) != 0) {
+                free(run->label);
+                run->label = text_copy(paths.items[i]);
+            }
+        }
+    }
+    text_list_free(&paths);
+}

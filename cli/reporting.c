@@ -1,0 +1,197 @@
+#include "cli/reporting.h"
+
+#include <string.h>
+
+#include "common/index.h"
+
+#define FIELD(name) offsetof(Reporting, report.name)
+
+enum {
+    DEFAULT_TOP = 10
+};
+
+static bool read_kernel_names(const Flag *flag, const char *value, void *field, Error *error)
+{
+    int place = 0;
+    const bool ok = flag_choice(flag, value, &place, error);
+    *(bool *)field = place == 1;
+    return ok;
+}
+
+static bool read_top(const Flag *flag, const char *value, void *field, Error *error)
+{
+    const bool all = strcmp(value, "all") == 0;
+    int64_t count = 0;
+    if (!all && !flag_count(flag, value, &count, error))
+        return error_usage(error, "'%s' is neither a whole number nor 'all'", value);
+    *(size_t *)field = all ? SIZE_MAX : (size_t)count;
+    return true;
+}
+
+static bool read_scale(const Flag *flag, const char *value, void *field, Error *error)
+{
+    ReportOptions *options = field;
+    TextList counts = {0};
+    flags_split(value, ',', &counts);
+    options->scale.count = 0;
+    bool ok = true;
+    for (size_t i = 0; ok && i < counts.count; i++) {
+        double *count = VECTOR_ADD(&options->scale, 0);
+        ok = flag_real(flag, counts.items[i], count, error) && *count > 0;
+    }
+    text_list_free(&counts);
+    return ok || error_usage(error, "'%s' is not a list of positive counts such as 1,2,4", value);
+}
+
+bool reporting_read_percent(const Flag *flag, const char *value, void *field, Error *error)
+{
+    char *number = text_format("%.*s", (int)strlen(value) - text_ends_with(value, "%"), value);
+    const bool ok = flag_real(flag, number, field, error) && *(double *)field >= 0;
+    free(number);
+    return ok || error_usage(error, "'%s' is not a percentage such as 5 or 2.5", value);
+}
+
+const Flag comparison_flags[] = {
+    {"--step", "NAME", flag_text, FIELD(step),
+     "Compare per instance of this NVTX range, so that captures of unequal length compare fairly"},
+    {"--baseline", "LABEL", flag_text, FIELD(baseline),
+     "What ratios refer to; default the first label"},
+    {"--scaling", "auto|strong|weak", flag_choice, FIELD(scaling),
+     "The kind of scaling study; default strong, if the labels are counts like \"2 GPU\""},
+    {"--scale", "COUNTS", read_scale, offsetof(Reporting, report),
+     "The counts, such as 1,2,4, for labels that do not give them"},
+    {"--gate", "PERCENT", reporting_read_percent, FIELD(gate_percent),
+     "Exit with status 3 if a run is slower than the baseline by more than this"},
+    {0},
+};
+
+const Flag output_flags[] = {
+    {"-o --output_dir", "DIR", flag_text, FIELD(output.folder), "Default ./output"},
+    {"--kernel-names", "short|demangled", read_kernel_names, FIELD(demangled),
+     "How kernels are grouped; default short"},
+    {"--top", "N|all", read_top, FIELD(top),
+     "Names per section that get their own folder and figures; default 10"},
+    {"--tables", "csv,tex,md", flag_subset, FIELD(output.table_formats), "Default all three"},
+    {"--figures", "png,svg,pdf|none", flag_subset, FIELD(output.figure_formats), "Default png"},
+    {"--nav-csv", NULL, flag_switch, FIELD(output.nav_csv),
+     "Put NAV's title line above each CSV header"},
+    {"--bundle", NULL, flag_switch, FIELD(bundle),
+     "Also write the report and its profiles as one zip file"},
+    {0},
+};
+
+const Flag omission_flags[] = {
+    {"-nkm --no_kernel_metrics", NULL, flag_switch, FIELD(no_kernels), "No kernel section"},
+    {"-ntm --no_transfer_metrics", NULL, flag_switch, FIELD(no_transfers), "No transfer section"},
+    {"-ncm --no_communication_metrics", NULL, flag_switch, FIELD(no_communication),
+     "No communication or NVTX section"},
+    {"-nsd --no_save_data", NULL, flag_switch, FIELD(no_save), "Save no profile"},
+    {"-nmo --no_metrics_output", NULL, flag_switch, offsetof(Reporting, no_output),
+     "No report: only extract and save"},
+    {"-ncmo --no_compare_metrics_output", NULL, flag_switch, FIELD(no_comparison), "No comparison"},
+    {"-ngmo --no_general_metrics_output", NULL, flag_switch, FIELD(no_general),
+     "No overall summaries"},
+    {"-nsmo --no_specific_metrics_output", NULL, flag_switch, FIELD(no_specific),
+     "No per-metric tables and figures of a section"},
+    {"-nimo --no_individual_metrics_output", NULL, flag_switch, FIELD(no_individual),
+     "No folders for single names"},
+    {0},
+};
+
+Reporting reporting_defaults(void)
+{
+    return (Reporting){
+        .input = input_defaults(),
+        .report = {.output = {.folder = "output",
+                              .table_formats = TABLES_CSV | TABLES_TEX | TABLES_MD,
+                              .figure_formats = FIGURES_PNG},
+                   .top = DEFAULT_TOP,
+                   .gate_percent = NAN},
+    };
+}
+
+void reporting_protect(Reporting *reporting, const char *path)
+{
+    if (path)
+        VECTOR_PUSH(&reporting->report.output.inputs, text_copy(path));
+}
+
+bool reporting_prepare(Reporting *reporting, Error *error)
+{
+    ReportOptions *report = &reporting->report;
+    Window *window = &reporting->input.window;
+    if (reporting->no_output && (!isnan(report->gate_percent) || report->bundle))
+        return error_usage(error, "%s needs a report, which -nmo turns off",
+                           report->bundle ? "--bundle" : "--gate");
+    if (window->warmup && !window->region)
+        window->region = (char *)report->step;
+    if (!input_prepare(&reporting->input, error))
+        return false;
+    report->config = reporting->input.config;
+    report->output.workers = reporting->input.workers;
+    reporting_protect(reporting, reporting->input.config_path);
+    return true;
+}
+
+static bool refuse_baseline(const char *baseline, const Index *labels, Error *error)
+{
+    Buffer known = {0};
+    for (size_t i = 0; i < labels->keys.count; i++)
+        buffer_printf(&known, "%s'%s'", i ? ", " : "", index_key(labels, i));
+    error_usage(error, "--baseline: no run has the label '%.200s'; the labels are %s", baseline,
+                known.text);
+    buffer_free(&known);
+    return false;
+}
+
+bool reporting_check(const Reporting *reporting, const InputRuns *runs, Error *error)
+{
+    const ReportOptions *report = &reporting->report;
+    Index labels = {0};
+    for (size_t i = 0; i < runs->count; i++)
+        index_add_text(&labels, runs->items[i].label);
+    const size_t counts = report->scale.count;
+    bool ok = true;
+    if (report->baseline && index_find_text(&labels, report->baseline) == INDEX_ABSENT)
+        ok = refuse_baseline(report->baseline, &labels, error);
+    else if (counts && counts != runs->count && counts != labels.keys.count)
+        ok = error_usage(error, "--scale needs a count for each label: %zu, not %zu",
+                         labels.keys.count, counts);
+    index_free(&labels);
+    return ok;
+}
+
+static bool is_new_profile(const InputRun *run)
+{
+    return run->files.count > 1 || run_files_is_trace(run->files.items[0].format);
+}
+
+Status reporting_write(Reporting *reporting, const InputRuns *runs, struct History *history,
+                       Error *error)
+{
+    ReportOptions *options = &reporting->report;
+    Run *report_runs = memory_new(runs->count, sizeof *report_runs);
+    for (size_t r = 0; r < runs->count; r++) {
+        const InputRun *run = &runs->items[r];
+        report_runs[r] = (Run){.label = run->label,
+                               .stem = run->stem,
+                               .profile = run->profile,
+                               .extracted = !options->no_save && is_new_profile(run)};
+        for (size_t i = 0; i < run->files.count; i++)
+            reporting_protect(reporting, run->files.items[i].path);
+    }
+    Status status = STATUS_DONE;
+    if (!reporting->no_output)
+        status = report_write(options, report_runs, runs->count, history, error);
+    else if (!report_save_profiles(options, report_runs, runs->count, error))
+        status = error->status;
+    free(report_runs);
+    return status;
+}
+
+void reporting_free(Reporting *reporting)
+{
+    config_free(reporting->input.config);
+    free(reporting->report.scale.items);
+    text_list_free(&reporting->report.output.inputs);
+}

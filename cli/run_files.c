@@ -1,0 +1,372 @@
+#include "cli/run_files.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "cli/nsys_export.h"
+#include "cli/path.h"
+#include "common/index.h"
+#include "common/log.h"
+#include "common/profile_json.h"
+
+enum {
+    NAMES_SHOWN = 3,
+    /* Copying a folder leaves its files' times this far apart, in any order. */
+    COPY_SLACK_S = 2,
+};
+
+typedef enum {
+    SKIP_NONE,
+    SKIP_UNRELATED,
+    SKIP_SIDE_FILE,
+    SKIP_MERGED,
+    SKIP_EXPORTED,
+    SKIP_OUTDATED,
+    SKIP_EXTRACTED,
+    SKIP_COUNT,
+} Skip;
+
+static const char *const skip_reasons[SKIP_COUNT] = {
+    [SKIP_UNRELATED] = "unrelated",
+    [SKIP_SIDE_FILE] = "belonging to a database",
+    [SKIP_MERGED] = "merged from other traces",
+    [SKIP_EXPORTED] = "already exported",
+    [SKIP_OUTDATED] = "exported from an earlier report",
+    [SKIP_EXTRACTED] = "extracted from traces that are here",
+};
+
+static const char *const side_suffixes[] = {"-wal", "-shm", "-journal"};
+static const char *const trace_suffixes[] = {".sqlite", ".sqlite3",    ".nsys-rep", ".qdrep",
+                                             ".qdstrm", ".trace.json", ".json.gz",  "_stats.json"};
+
+typedef struct {
+    InputFile file;
+    bool named; /* by the user, rather than found in a folder */
+    time_t modified_s;
+    Skip skip;
+} Candidate;
+
+typedef VECTOR(Candidate) Candidates;
+
+bool run_files_is_trace(Format format)
+{
+    return format != FORMAT_PROFILE && format != FORMAT_NAV && format != FORMAT_PROTON;
+}
+
+static bool has_suffix(const char *name, const char *const *suffixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_ends_with(name, suffixes[i]))
+            return true;
+    return false;
+}
+
+static Candidate examine(const char *path, bool named, bool alone)
+{
+    Candidate candidate = {.file = {text_copy(path), FORMAT_UNREADABLE}, .named = named};
+    const char *name = path_name(path);
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    if (exists) {
+        candidate.file.size_bytes = status.st_size;
+        candidate.modified_s = status.st_mtime;
+    }
+    Error ignored;
+    if (!alone && has_suffix(name, side_suffixes, COUNT_OF(side_suffixes)))
+        candidate.skip = SKIP_SIDE_FILE;
+    else if (!named && (*name == '.' || (exists && !S_ISREG(status.st_mode))))
+        candidate.skip = SKIP_UNRELATED;
+    else if (!format_detect(path, &candidate.file.format, &ignored))
+        candidate.file.format = FORMAT_UNREADABLE;
+    else if (!alone && candidate.file.format == FORMAT_CHROME && text_starts_with(name, "merged-"))
+        candidate.skip = SKIP_MERGED;
+    return candidate;
+}
+
+static bool add_folder(Candidates *candidates, const char *folder, Error *error)
+{
+    TextList paths = {0};
+    const bool ok = path_list(folder, &paths, error);
+    for (size_t i = 0; i < paths.count; i++)
+        VECTOR_PUSH(candidates, examine(paths.items[i], false, false));
+    text_list_free(&paths);
+    return ok;
+}
+
+/* What the ranks' files have in common: a name without its digits. */
+static char *name_shape(const char *path)
+{
+    Buffer shape = {0};
+    for (const char *at = path_name(path); *at; at++)
+        if (!isdigit((unsigned char)*at))
+            buffer_add_char(&shape, *at);
+    return buffer_take(&shape);
+}
+
+/* A killed job leaves an empty or half-written file, which must not pass for a stray one. */
+static void skip_unrelated(Candidates *candidates)
+{
+    Index shapes = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < candidates->count; i++) {
+            Candidate *candidate = &candidates->items[i];
+            if (candidate->skip)
+                continue;
+            char *shape = name_shape(candidate->file.path);
+            if (candidate->file.format != FORMAT_UNREADABLE)
+                index_add_text(&shapes, shape);
+            else if (pass && !candidate->named && index_find_text(&shapes, shape) == INDEX_ABSENT &&
+                     !has_suffix(candidate->file.path, trace_suffixes, COUNT_OF(trace_suffixes)))
+                candidate->skip = SKIP_UNRELATED;
+            free(shape);
+        }
+    }
+    index_free(&shapes);
+}
+
+static void choose_report_or_export(Candidate *report, Candidate *export)
+{
+    Error ignored;
+    const bool outdated = report->modified_s > export->modified_s + COPY_SLACK_S;
+    if (outdated && nsys_export_check(report->file.path, &ignored)) {
+        export->skip = SKIP_OUTDATED;
+        return;
+    }
+    report->skip = SKIP_EXPORTED;
+    if (outdated)
+        log_warning("%s is older than %s, and nsys is not on the path to export that again",
+                    export->file.path, report->file.path);
+}
+
+/* A report and its export differ only in their extensions. */
+static void skip_exported(Candidates *candidates)
+{
+    Index bases = {0};
+    size_t *first = memory_new(candidates->count, sizeof *first);
+    for (size_t i = 0; i < candidates->count; i++) {
+        Candidate *candidate = &candidates->items[i];
+        const char *path = candidate->file.path;
+        const Format format = candidate->file.format;
+        const char *dot = strrchr(path_name(path), '.');
+        if (!dot || (format != FORMAT_NSYS_EXPORT && format != FORMAT_NSYS_REPORT))
+            continue;
+        const size_t known = bases.keys.count;
+        const size_t base = index_add(&bases, path, (size_t)(dot - path));
+        if (base == known)
+            first[base] = i;
+        Candidate *other = &candidates->items[first[base]];
+        if (format == FORMAT_NSYS_REPORT && other->file.format == FORMAT_NSYS_EXPORT)
+            choose_report_or_export(candidate, other);
+        if (format == FORMAT_NSYS_EXPORT && other->file.format == FORMAT_NSYS_REPORT)
+            choose_report_or_export(other, candidate);
+    }
+    free(first);
+    index_free(&bases);
+}
+
+static bool comes_from(const char *profile_path, const Index *trace_names)
+{
+    Error ignored;
+    Profile *profile = profile_load(profile_path, &ignored);
+    bool found = false;
+    for (size_t i = 0; profile && !found && i < profile->sources.count; i++) {
+        const char *file = profile->sources.items[i].file;
+        found = file && index_find_text(trace_names, file) != INDEX_ABSENT;
+    }
+    profile_free(profile);
+    return found;
+}
+
+/* Among traces, a profile is one more rank only if it is navc's and comes from none of them. */
+static void skip_extracted(Candidates *candidates)
+{
+    Index trace_names = {0};
+    for (size_t i = 0; i < candidates->count; i++) {
+        const InputFile *file = &candidates->items[i].file;
+        if (file->format != FORMAT_UNREADABLE && run_files_is_trace(file->format) &&
+            candidates->items[i].skip != SKIP_MERGED)
+            index_add_text(&trace_names, path_name(file->path));
+    }
+    for (size_t i = 0; trace_names.keys.count && i < candidates->count; i++) {
+        Candidate *candidate = &candidates->items[i];
+        if (candidate->named || run_files_is_trace(candidate->file.format))
+            continue;
+        if (candidate->file.format != FORMAT_PROFILE)
+            candidate->skip = SKIP_UNRELATED;
+        else if (comes_from(candidate->file.path, &trace_names))
+            candidate->skip = SKIP_EXTRACTED;
+    }
+    index_free(&trace_names);
+}
+
+/* Two profilers' traces in one folder are most likely the same ranks twice. */
+static bool check_one_profiler(const Candidates *candidates, const char *folder, Error *error)
+{
+    bool found[FORMAT_UNREADABLE + 1] = {0};
+    for (size_t i = 0; i < candidates->count; i++)
+        if (!candidates->items[i].skip && !candidates->items[i].named)
+            found[candidates->items[i].file.format] = true;
+    if (found[FORMAT_CHROME] && (found[FORMAT_NSYS_EXPORT] || found[FORMAT_NSYS_REPORT]))
+        return error_set(error,
+                         "%s: holds both Nsight Systems and PyTorch traces; name the files of one "
+                         "run, with --ranks",
+                         folder);
+    return true;
+}
+
+/* "; skipped 1 unrelated (a.txt), 2 ..." or nothing. */
+static char *describe_skipped(const Candidates *candidates)
+{
+    Buffer text = {0};
+    for (Skip skip = SKIP_NONE + 1; skip < SKIP_COUNT; skip++) {
+        Buffer names = {0};
+        size_t count = 0;
+        for (size_t i = 0; i < candidates->count; i++)
+            if (candidates->items[i].skip == skip && count++ < NAMES_SHOWN)
+                buffer_printf(&names, "%s%s", count > 1 ? ", " : "",
+                              path_name(candidates->items[i].file.path));
+        if (count)
+            buffer_printf(&text, "%s %zu %s (%s%s)", text.length ? "," : "; skipped", count,
+                          skip_reasons[skip], names.text, count > NAMES_SHOWN ? ", ..." : "");
+        buffer_free(&names);
+    }
+    return buffer_take(&text);
+}
+
+static size_t trim_end(const char *text, size_t length, const char *characters)
+{
+    while (length && strchr(characters, text[length - 1]))
+        length--;
+    return length;
+}
+
+/* "halo" for "halo_rank0" and "halo_rank1"; their folder's name if they share nothing else. */
+static char *shared_stem(const InputRun *run)
+{
+    char *stem = path_stem(run->files.items[0].path);
+    size_t length = strlen(stem);
+    for (size_t i = 1; i < run->files.count; i++) {
+        const char *name = path_name(run->files.items[i].path);
+        while (strncmp(stem, name, length) != 0 || ((unsigned char)stem[length] & 0xC0) == 0x80)
+            length--;
+    }
+    if (stem[length]) {
+        length = trim_end(stem, trim_end(stem, length, "0123456789"), "-_. ");
+        if (length >= 4 && strncasecmp(stem + length - 4, "rank", 4) == 0)
+            length = trim_end(stem, length - 4, "-_. ");
+        stem[length] = '\0';
+    }
+    if (length)
+        return stem;
+    char *folder = path_absolute(run->files.items[0].path);
+    folder[trim_end(folder, (size_t)(path_name(folder) - folder), "/")] = '\0';
+    free(stem);
+    stem = text_copy(path_name(folder));
+    free(folder);
+    return stem;
+}
+
+static char *choose_stem(const InputRun *run, bool one_folder)
+{
+    char *absolute = path_absolute(run->path);
+    char *stem = one_folder ? text_copy(path_name(absolute)) : shared_stem(run);
+    free(absolute);
+    if (*stem)
+        return stem;
+    free(stem);
+    return text_copy("run");
+}
+
+static int compare_candidates(const void *a, const void *b)
+{
+    return strverscmp(((const Candidate *)a)->file.path, ((const Candidate *)b)->file.path);
+}
+
+static bool keep_chosen(InputRun *run, Candidates *candidates, Error *error)
+{
+    for (size_t i = 0; i < candidates->count; i++) {
+        const InputFile *file = &candidates->items[i].file;
+        if (!candidates->items[i].skip)
+            VECTOR_ADD(&run->files, *file)->path = text_copy(file->path);
+    }
+    char *skipped = describe_skipped(candidates);
+    if (!run->files.count)
+        error_set(error, "%s: holds no traces or profiles%s", run->path, skipped);
+    else if (*skipped)
+        log_note("%s: taking %zu file%s as the ranks of one run%s", run->path, run->files.count,
+                 run->files.count == 1 ? "" : "s", skipped);
+    free(skipped);
+    return run->files.count > 0;
+}
+
+bool run_files_add(InputRuns *runs, char *const *paths, size_t count, bool ranks, Error *error)
+{
+    InputRun *run = VECTOR_ADD(runs, (InputRun){.path = text_copy(paths[0]), .ranks = ranks});
+    Candidates candidates = {0};
+    bool ok = true;
+    bool folder = false;
+    for (size_t i = 0; ok && i < count; i++) {
+        folder = path_is_folder(paths[i]);
+        run->ranks |= folder;
+        if (folder)
+            ok = add_folder(&candidates, paths[i], error);
+        else
+            VECTOR_PUSH(&candidates, examine(paths[i], true, count == 1));
+    }
+    VECTOR_SORT(&candidates, compare_candidates);
+    skip_unrelated(&candidates);
+    skip_exported(&candidates);
+    skip_extracted(&candidates);
+    ok = ok && check_one_profiler(&candidates, paths[0], error) &&
+         keep_chosen(run, &candidates, error);
+    if (ok)
+        run->stem = choose_stem(run, folder && count == 1);
+    for (size_t i = 0; i < candidates.count; i++)
+        free(candidates.items[i].file.path);
+    free(candidates.items);
+    return ok;
+}
+
+bool run_files_check(const InputRuns *runs, Error *error)
+{
+    for (size_t r = 0; r < runs->count; r++) {
+        for (size_t i = 0; i < runs->items[r].files.count; i++) {
+            InputFile *file = &runs->items[r].files.items[i];
+            if (file->format == FORMAT_UNREADABLE &&
+                !format_detect(file->path, &file->format, error))
+                return false;
+            if (file->format == FORMAT_NSYS_REPORT && !nsys_export_check(file->path, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+const InputFile *run_files_find(const InputRuns *runs, const char *path)
+{
+    for (size_t r = 0; r < runs->count; r++)
+        for (size_t i = 0; i < runs->items[r].files.count; i++)
+            if (path_same_file(path, runs->items[r].files.items[i].path))
+                return &runs->items[r].files.items[i];
+    return NULL;
+}
+
+void run_files_free(InputRuns *runs)
+{
+    for (size_t r = 0; r < runs->count; r++) {
+        InputRun *run = &runs->items[r];
+        for (size_t i = 0; i < run->files.count; i++) {
+            free(run->files.items[i].path);
+            free(run->files.items[i].cache);
+        }
+        free(run->files.items);
+        free(run->path);
+        free(run->stem);
+        free(run->label);
+        profile_free(run->profile);
+    }
+    free(runs->items);
+    *runs = (InputRuns){0};
+}

@@ -1,0 +1,90 @@
+#include "cli/workers.h"
+
+#include <omp.h>
+#include <string.h>
+
+#include "cli/flags.h"
+#include "common/file.h"
+#include "common/number.h"
+
+enum {
+    MOST_SETTING_BYTES = 1 << 16
+};
+
+/* Where Slurm, PBS and LSF state a job's CPUs. */
+static const char *const allocation_variables[] = {"SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE",
+                                                   "NCPUS", "LSB_DJOB_NUMPROC"};
+
+/* The positive number that `text` begins with, or MISSING. */
+static int64_t leading_count(const char *text)
+{
+    const int64_t count = text ? strtoll(text, NULL, 10) : 0;
+    return count > 0 ? count : MISSING;
+}
+
+/* The positive number that is the first or second word of a file, or MISSING. */
+static int64_t read_setting(const char *folder, const char *name, bool second)
+{
+    char *path = text_format("%s/%s", folder, name);
+    Buffer text = {0};
+    Error ignored;
+    int64_t value = MISSING;
+    if (file_read(path, MOST_SETTING_BYTES, &text, &ignored))
+        value = leading_count(second ? strchr(text.text, ' ') : text.text);
+    buffer_free(&text);
+    free(path);
+    return value;
+}
+
+static int64_t group_quota(const char *folder, bool unified)
+{
+    const int64_t quota = read_setting(folder, unified ? "cpu.max" : "cpu.cfs_quota_us", false);
+    const int64_t period = read_setting(folder, unified ? "cpu.max" : "cpu.cfs_period_us", unified);
+    return quota == MISSING || period == MISSING ? MISSING : (quota - 1) / period + 1;
+}
+
+/* A line is "NUMBER:CONTROLLERS:GROUP", with no controllers in version 2's unified hierarchy. */
+static int64_t line_quota(const char *line, const char *mount)
+{
+    const char *controllers = strchr(line, ':');
+    const char *group = controllers ? strchr(++controllers, ':') : NULL;
+    if (!group)
+        return MISSING;
+    const int length = (int)(group - controllers);
+    char *folder = text_format("%s/%.*s%s/", mount, length, controllers, group + 1);
+    const char *top = folder + strlen(mount) + 1 + length;
+    int64_t least = MISSING;
+    for (char *slash = strrchr(folder, '/'); slash && slash >= top; slash = strrchr(folder, '/')) {
+        *slash = '\0';
+        least = number_earliest(least, group_quota(folder, length == 0));
+    }
+    free(folder);
+    return least;
+}
+
+int workers_quota(const char *membership, const char *mount)
+{
+    Buffer text = {0};
+    TextList lines = {0};
+    Error ignored;
+    if (file_read(membership, MOST_SETTING_BYTES, &text, &ignored))
+        flags_split(text.text, '\n', &lines);
+    int64_t least = MOST_WORKERS;
+    for (size_t i = 0; i < lines.count; i++)
+        least = number_earliest(least, line_quota(lines.items[i], mount));
+    text_list_free(&lines);
+    buffer_free(&text);
+    return (int)least;
+}
+
+int workers_available(void)
+{
+    const int64_t asked = leading_count(getenv("OMP_NUM_THREADS"));
+    if (asked != MISSING)
+        return (int)number_min(asked, MOST_WORKERS);
+    int64_t least =
+        number_min(omp_get_num_procs(), workers_quota("/proc/self/cgroup", "/sys/fs/cgroup"));
+    for (size_t i = 0; i < COUNT_OF(allocation_variables); i++)
+        least = number_earliest(least, leading_count(getenv(allocation_variables[i])));
+    return (int)least;
+}

@@ -1,0 +1,17 @@
+/* How many threads the job may use. */
+#ifndef NAVC_CLI_WORKERS_H
+#define NAVC_CLI_WORKERS_H
+
+enum {
+    MOST_WORKERS = 1024
+};
+
+/* OMP_NUM_THREADS if it is set; otherwise the least of the CPU affinity, the scheduler's
+ * allocation and the control group's quota. From 1 to MOST_WORKERS. */
+int workers_available(void);
+
+/* The tightest CPU quota, rounded up, of the control groups that the file `membership` lists and
+ * of those above them, in the hierarchy mounted at `mount`; MOST_WORKERS if there is none. */
+int workers_quota(const char *membership, const char *mount);
+
+#endif
