@@ -1,0 +1,386 @@
+#include "cli/study/slurm.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/path.h"
+#include "cli/shell.h"
+#include "common/asset.h"
+#include "common/file.h"
+#include "common/log.h"
+#include "common/spawn.h"
+
+#define SETTINGS_LINE "# navc puts the settings here.\n"
+#define ERROR_PREFIX "navc: error: "
+#define DIGITS "0123456789"
+
+enum {
+    MOST_LOG_BYTES = 64 << 20
+};
+
+typedef struct {
+    const Study *study;
+    const StudyState *state;
+    char *folder;  /* of scripts and logs; its name ends in the study's fingerprint */
+    char *program; /* this navc */
+    char *config;  /* a copy of the configuration, which may be edited while jobs wait; or NULL */
+    size_t batch_size, task_count;
+} Submission;
+
+typedef struct {
+    char *path, *script;
+    TextList command;
+    char *id; /* once submitted */
+} Job;
+
+static void add_setting(Buffer *settings, const char *name, const char *value)
+{
+    buffer_printf(settings, "%s=", name);
+    shell_add_word(settings, value);
+    buffer_add_char(settings, '\n');
+}
+
+/* Empties `values`. */
+static void add_list_setting(Buffer *settings, const char *name, TextList *values)
+{
+    buffer_printf(settings, "%s=(\n", name);
+    for (size_t i = 0; i < values->count; i++) {
+        buffer_add(settings, "    ");
+        shell_add_word(settings, values->items[i]);
+        buffer_add_char(settings, '\n');
+    }
+    buffer_add(settings, ")\n");
+    text_list_free(values);
+}
+
+static void add_options(TextList *command, const TextList *options)
+{
+    for (size_t i = 0; i < options->count; i++)
+        VECTOR_PUSH(command, text_copy(options->items[i]));
+}
+
+/* Options go on the command line, where they need no quoting and override SBATCH_* variables. */
+static Job make_job(const Submission *submission, const char *name, const char *settings)
+{
+    char *template_path = text_format("config/jobs/%s.sh", name);
+    const char *template = asset_text(template_path);
+    const char *marker = strstr(template, SETTINGS_LINE);
+    Buffer script = {0};
+    buffer_add_bytes(&script, template, (size_t)(marker - template));
+    add_setting(&script, "navc", submission->program);
+    add_setting(&script, "job_folder", submission->folder);
+    buffer_printf(&script, "%s%s", settings, marker + strlen(SETTINGS_LINE));
+    free(template_path);
+
+    Job job = {.path = text_format("%s/%s.sh", submission->folder, name),
+               .script = buffer_take(&script)};
+    text_list_add(&job.command, "sbatch");
+    text_list_add(&job.command, "--parsable");
+    text_list_add(&job.command, "--job-name=navc-%s", name);
+    text_list_add(&job.command, "--chdir=%s", submission->folder);
+    text_list_add(&job.command, "--ntasks=1");
+    add_options(&job.command, &submission->study->slurm_settings.options);
+    return job;
+}
+
+static void add_extract_flags(const Submission *submission, TextList *flags)
+{
+    const InputOptions *options = &submission->study->reporting.input;
+    input_window_flags(&options->window, flags);
+    if (options->reader != READER_AUTO)
+        text_list_add(flags, "--reader=%s", options->reader == READER_PAGES ? "pages" : "sqlite");
+    if (options->workers_given)
+        text_list_add(flags, "--max_workers=%d", options->workers_given);
+    if (submission->config)
+        text_list_add(flags, "--config=%s", submission->config);
+}
+
+static Job make_extract_job(const Submission *submission)
+{
+    const StudyState *state = submission->state;
+    TextList flags = {0};
+    TextList inputs = {0};
+    TextList profiles = {0};
+    add_extract_flags(submission, &flags);
+    for (size_t i = 0; i < state->pending.count; i++) {
+        VECTOR_PUSH(&inputs, path_absolute(state->pending.items[i].path));
+        VECTOR_PUSH(&profiles, text_copy(path_name(state->pending.items[i].cache)));
+    }
+    Buffer settings = {0};
+    add_setting(&settings, "profiles_folder", state->profiles_folder);
+    buffer_printf(&settings, "batch_size=%zu\n", submission->batch_size);
+    add_list_setting(&settings, "flags", &flags);
+    add_list_setting(&settings, "inputs", &inputs);
+    add_list_setting(&settings, "profiles", &profiles);
+    Job job = make_job(submission, "extract", settings.text);
+    buffer_free(&settings);
+
+    const int64_t concurrent = submission->study->slurm_settings.concurrent;
+    if (concurrent)
+        text_list_add(&job.command, "--array=0-%zu%%%" PRId64, submission->task_count - 1,
+                      concurrent);
+    else
+        text_list_add(&job.command, "--array=0-%zu", submission->task_count - 1);
+    text_list_add(&job.command, "--output=extract-%%a.log");
+    return job;
+}
+
+static Job make_report_job(const Submission *submission, char **arguments, const char *array_id)
+{
+    TextList repeated = {0};
+    for (; *arguments; arguments++)
+        VECTOR_PUSH(&repeated, text_copy(*arguments));
+    char *here = path_absolute(".");
+    Buffer settings = {0};
+    add_setting(&settings, "submitted_from", here);
+    add_list_setting(&settings, "arguments", &repeated);
+    Job job = make_job(submission, "report", settings.text);
+    buffer_free(&settings);
+    free(here);
+
+    add_options(&job.command, &submission->study->slurm_settings.report_options);
+    text_list_add(&job.command, "--output=report.out");
+    text_list_add(&job.command, "--error=report.log");
+    /* With "afterok", one failed extraction would leave this job pending for ever. */
+    if (array_id)
+        text_list_add(&job.command, "--dependency=afterany:%s", array_id);
+    if (submission->study->wait)
+        text_list_add(&job.command, "--wait");
+    return job;
+}
+
+/* --parsable prints "ID" or "ID;CLUSTER"; a site's wrapper may print other lines. */
+static char *find_job_id(const char *printed)
+{
+    for (const char *line = printed; *line; line += strcspn(line, "\n"), line += *line == '\n') {
+        const size_t digits = strspn(line, DIGITS);
+        if (digits && strchr(";\n", line[digits]))
+            return text_format("%.*s", (int)digits, line);
+    }
+    return NULL;
+}
+
+static bool submit_job(Job *job, bool dry_run, Error *error)
+{
+    VECTOR_PUSH(&job->command, text_copy(job->path));
+    VECTOR_PUSH(&job->command, NULL);
+    const char *const *command = (const char *const *)job->command.items;
+    if (dry_run) {
+        Buffer text = {0};
+        buffer_add(&text, "# ======== ");
+        shell_add_word(&text, job->path);
+        buffer_printf(&text, "\n%s# ======== submitted by\n", job->script);
+        shell_add_words(&text, command);
+        printf("%s\n\n", text.text);
+        buffer_free(&text);
+        job->id = text_copy("ARRAY_JOB_ID");
+        return true;
+    }
+    if (!file_write(job->path, job->script, strlen(job->script), error))
+        return false;
+    /* With --wait, sbatch fails when the job does; an id shows that it was submitted. */
+    SpawnResult result;
+    if (spawn_run(&(SpawnRequest){.arguments = command}, &result, error))
+        error_set(error, "sbatch printed no job id for %s", job->path);
+    job->id = find_job_id(result.out.text);
+    spawn_result_free(&result);
+    return job->id != NULL;
+}
+
+static void free_job(Job *job)
+{
+    free(job->path);
+    free(job->script);
+    free(job->id);
+    text_list_free(&job->command);
+}
+
+/* The lines of a file in a job's folder; none if it cannot be read. */
+static TextList read_lines(const char *folder, const char *name)
+{
+    char *path = path_join(folder, name);
+    Buffer text = {0};
+    TextList lines = {0};
+    Error ignored;
+    if (file_read(path, MOST_LOG_BYTES, &text, &ignored))
+        for (char *rest = text.text; rest && *rest;)
+            VECTOR_PUSH(&lines, text_printable(strsep(&rest, "\n")));
+    buffer_free(&text);
+    free(path);
+    return lines;
+}
+
+/* What the last error among a log's lines says, or NULL. */
+static const char *last_error(const TextList *log)
+{
+    for (size_t i = log->count; i-- > 0;)
+        if (text_starts_with(log->items[i], ERROR_PREFIX))
+            return log->items[i] + strlen(ERROR_PREFIX);
+    return NULL;
+}
+
+static void relay(const char *folder, const char *name, FILE *stream)
+{
+    TextList lines = read_lines(folder, name);
+    for (size_t i = 0; i < lines.count; i++)
+        (void)fprintf(stream, "%s\n", lines.items[i]);
+    text_list_free(&lines);
+}
+
+/* The status is the one that the job's script wrote: sbatch's own can be 0 for a cancelled job. */
+static Status relay_outcome(const char *folder, const char *report_id, Error *error)
+{
+    relay(folder, "report.log", stderr);
+    relay(folder, "report.out", stdout);
+    TextList written = read_lines(folder, "status");
+    const int64_t status = written.count ? json_integer_of_text(written.items[0]) : MISSING;
+    text_list_free(&written);
+    const bool known = status >= STATUS_DONE && status <= STATUS_INCOMPARABLE;
+    error_set(error, "the report job, %s, %s; the logs are in %s", report_id,
+              known ? "failed" : "was stopped before its end", folder);
+    return known ? (Status)status : STATUS_FAILED;
+}
+
+static bool copy_file(const char *from, const char *to, Error *error)
+{
+    Buffer text = {0};
+    const bool ok = file_read(from, JSON_MOST_BYTES, &text, error) &&
+                    file_write(to, text.text, text.length, error);
+    buffer_free(&text);
+    return ok;
+}
+
+static bool prepare_folder(const Submission *submission, Error *error)
+{
+    char *sbatch = spawn_find("sbatch");
+    if (!sbatch)
+        return error_set(error, "sbatch is not on the path; without --slurm the study runs here");
+    free(sbatch);
+    const Reporting *reporting = &submission->study->reporting;
+    char *shown = text_printable(submission->folder);
+    char *reason = text_format("It was submitted to Slurm. Its logs are in %s", shown);
+    const bool ok = file_make_folders(submission->folder, error) &&
+                    (!submission->config ||
+                     copy_file(reporting->input.config_path, submission->config, error)) &&
+                    study_state_mark_incomplete(submission->state, reason, error);
+    free(reason);
+    free(shown);
+    return ok;
+}
+
+static bool submit_array(const Submission *submission, Job *array, Error *error)
+{
+    const bool dry_run = submission->study->dry_run;
+    *array = make_extract_job(submission);
+    if (!submit_job(array, dry_run, error))
+        return false;
+    if (!dry_run) {
+        printf("Submitted the extractions as job %s, an array of %zu\n", array->id,
+               submission->task_count);
+        (void)fflush(stdout);
+    }
+    return true;
+}
+
+static Status submit_jobs(const Submission *submission, char **arguments, Error *error)
+{
+    const Study *study = submission->study;
+    Job array = {0};
+    Job report = {0};
+    Status status = STATUS_FAILED;
+    if (submission->task_count && !submit_array(submission, &array, error))
+        goto done;
+    report = make_report_job(submission, arguments, array.id);
+    if (study->wait && !study->dry_run)
+        log_note("waiting for the report job; the logs are in %s", submission->folder);
+    if (!submit_job(&report, study->dry_run, error)) {
+        if (array.id)
+            log_note("job %s goes on extracting; submit the study again for its report", array.id);
+        goto done;
+    }
+    status = STATUS_DONE;
+    if (study->wait && !study->dry_run) {
+        status = relay_outcome(submission->folder, report.id, error);
+    } else if (!study->dry_run) {
+        char *folder = text_printable(submission->folder);
+        printf("Submitted the report as job %s\nScripts and logs: %s\n", report.id, folder);
+        free(folder);
+    }
+done:
+    free_job(&array);
+    free_job(&report);
+    return status;
+}
+
+static size_t divide_up(size_t count, size_t divisor)
+{
+    return count ? (count - 1) / divisor + 1 : 0;
+}
+
+Status slurm_submit(const Study *study, const StudyState *state, char **arguments, Error *error)
+{
+    const time_t now = time(NULL);
+    struct tm parts;
+    char date[32];
+    (void)strftime(date, sizeof date, "%Y%m%d-%H%M%S", gmtime_r(&now, &parts));
+    Submission submission = {
+        .study = study,
+        .state = state,
+        .folder = text_format("%s/%s-%ld-%s", state->jobs_folder, date, (long)getpid(),
+                              state->fingerprint.text),
+        .program = realpath("/proc/self/exe", NULL),
+        .batch_size = divide_up(state->pending.count, (size_t)study->slurm_settings.array_limit),
+    };
+    submission.task_count = divide_up(state->pending.count, submission.batch_size);
+    if (study->reporting.input.config_path)
+        submission.config = path_join(submission.folder, "config.json");
+    Status status = STATUS_FAILED;
+    if (!submission.program)
+        error_system(error, "/proc/self/exe", "find navc's own path");
+    else if (study->dry_run || prepare_folder(&submission, error))
+        status = submit_jobs(&submission, arguments, error);
+    free(submission.folder);
+    free(submission.program);
+    free(submission.config);
+    return status;
+}
+
+/* An input's log begins with the name of its task's log, which has Slurm's own messages. */
+static char *explain_failure(const char *job_folder, const InputFile *file)
+{
+    char *name = text_format("%s.log", path_name(file->cache));
+    TextList log = read_lines(job_folder, name);
+    const char *cause = last_error(&log);
+    char *failure = NULL;
+    if (cause && strstr(cause, path_name(file->path)))
+        failure = text_copy(cause);
+    else if (cause)
+        failure = text_format("%s: %s", file->path, cause);
+    else if (log.count)
+        failure = text_format("%s: its job was stopped during the extraction, by its time limit, "
+                              "its memory limit or scancel; see %s/%s",
+                              file->path, job_folder, log.items[0]);
+    else
+        failure = text_format("%s: its job was stopped before it came to this input; see the logs "
+                              "in %s",
+                              file->path, job_folder);
+    text_list_free(&log);
+    free(name);
+    return failure;
+}
+
+bool slurm_review(const Study *study, const StudyState *state, TextList *failures, Error *error)
+{
+    char *folder = path_absolute(study->job_folder);
+    const bool same = text_ends_with(folder, state->fingerprint.text);
+    for (size_t i = 0; same && i < state->pending.count; i++)
+        VECTOR_PUSH(failures, explain_failure(folder, &state->pending.items[i]));
+    free(folder);
+    return same || error_set(error,
+                             "%s: the study or its inputs have changed since it was submitted; "
+                             "submit it again",
+                             study->path);
+}
