@@ -1,0 +1,201 @@
+"""Measures navc's speed and memory beside its peers, in one run on one machine."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+import re
+import shlex
+import shutil
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.commands.support import NAVC, Argument
+from tests.generator.scenario import REALISTIC, write_series
+from tests.generator.tiling import count_events
+from tests.run import cores
+
+from .inputs import SHAPES, write_chrome_trace, write_export, write_wide_export
+from .timing import Cost, evict_from_cache, measure, median_cost
+
+NSYS_REPORTS = ("cuda_gpu_kern_sum,cuda_gpu_mem_time_sum,cuda_gpu_mem_size_sum,cuda_api_sum,"
+                "cuda_kern_exec_sum,nvtx_sum")
+PEER_SHAPES = ("nvtx", "api")
+CASES = (*SHAPES, "kineto", "report", "tables")
+KINETO_MEGABYTES = 200
+
+
+def show(what: str, figure: str, remark: str = "") -> None:
+    print(f"  {what:<22}{figure:>12}  {remark}".rstrip(), flush=True)
+
+
+def show_time(what: str, cost: Cost, remark: str = "") -> None:
+    show(what, f"{cost.seconds:.3f} s", remark)
+
+
+def megabytes(size: float) -> str:
+    return f"{size / 1e6:,.2f} MB"
+
+
+def is_export(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+
+
+@dataclass
+class Bench:
+    folder: Path  # keeps generated inputs for the next run
+    scratch: Path
+    repeats: int
+    nsys: str | None
+    first_ns_per_row: float | None = None
+
+    def generated(self, name: str, write: Callable[..., None], *arguments: object) -> Path:
+        """Written by another process: a child's peak memory counts what this one ever held."""
+        path = self.folder / name
+        if not path.exists():
+            with ProcessPoolExecutor(1) as pool:
+                pool.submit(write, self.scratch / name, *arguments).result()
+            (self.scratch / name).rename(path)
+        return path
+
+    def extraction(self, trace: Path, *flags: Argument, save: str = "profile.json") -> Cost:
+        return measure([NAVC, "-df", trace, "-nmo", "-o", self.scratch / "out", "--save",
+                        self.scratch / save, *flags])
+
+    def warm_extraction(self, trace: Path, threads: int) -> Cost:
+        self.extraction(trace)
+        return median_cost(self.repeats, lambda: self.extraction(trace, "-mw", threads))
+
+    def export(self, path: Path, *, with_peers: bool) -> None:
+        size, rows = path.stat().st_size, max(1, count_events(path))
+        print(f"{path.name}: {megabytes(size)}, {rows:,} event rows")
+        cost = self.warm_extraction(path, cores())
+        ns_per_row = cost.seconds * 1e9 / rows
+        self.first_ns_per_row = self.first_ns_per_row or ns_per_row
+        show_time(f"navc, {cores()} threads", cost, f"{ns_per_row:.0f} ns a row, "
+                  f"{ns_per_row / self.first_ns_per_row:.2f} times the first export's")
+        show("peak memory", megabytes(cost.peak_bytes), f"{cost.peak_bytes / size:.0%} of the file")
+        show("profile", megabytes((self.scratch / "profile.json").stat().st_size))
+        if cores() > 1:
+            alone = self.warm_extraction(path, 1)
+            speedup = alone.seconds / cost.seconds
+            serial = (1 / speedup - 1 / cores()) / (1 - 1 / cores())
+            show_time("navc, 1 thread", alone,
+                      f"speed-up {speedup:.2f}, serial fraction {serial:.1%} (Karp-Flatt)")
+        self.sqlite_reader(path, cost)
+        if with_peers:
+            self.nsys_stats(path, cost)
+            evict_from_cache(path)
+            show_time("navc, cold cache", self.extraction(path))
+
+    def sqlite_reader(self, path: Path, ours: Cost) -> None:
+        cost = self.extraction(path, "--reader", "sqlite", save="reference.json")
+        show_time("--reader sqlite", cost, f"{cost.seconds / ours.seconds:.1f} times as long")
+        if len({(self.scratch / f"{n}.json").read_bytes() for n in ("profile", "reference")}) > 1:
+            raise SystemExit(f"the two readers give different profiles of {path}")
+
+    def nsys_stats(self, path: Path, ours: Cost) -> None:
+        if not self.nsys:
+            show("nsys stats", "not run")
+            return
+        copy = shutil.copyfile(path, self.scratch / "copy.sqlite")  # nsys may add to the file
+        cost = measure([self.nsys, "stats", "--report", NSYS_REPORTS, "--format", "csv", copy])
+        show_time("nsys stats", cost, f"{cost.seconds / ours.seconds:.1f} times as long, "
+                  f"peak {megabytes(cost.peak_bytes)}")
+        copy.unlink()
+
+    def chrome_trace(self, path: Path) -> None:
+        size = path.stat().st_size
+        print(f"{path.name}: {megabytes(size)}")
+        cost = self.warm_extraction(path, 1)
+        show_time("navc, 1 thread", cost, f"{size / 1e6 / cost.seconds:.0f} MB of the file a second")
+        show("peak memory", megabytes(cost.peak_bytes), f"{cost.peak_bytes / size:.0%} of the file")
+
+    def reporting(self, *arguments: Argument, env: dict[str, str] | None = None) -> Cost:
+        shutil.rmtree(self.scratch / "out", ignore_errors=True)
+        return measure([NAVC, *arguments, "-o", self.scratch / "out"], env)
+
+    def report(self, inputs: list[Path]) -> None:
+        """gnuplot's own time comes from a run on one thread, with a stopwatch in its place."""
+        print(f"The default report on {', '.join(path.name for path in inputs)}")
+        gnuplot, log = shutil.which("gnuplot"), self.scratch / "gnuplot.log"
+        if not gnuplot:
+            show("gnuplot", "not found")
+            return
+        stopwatch = self.scratch / "gnuplot"
+        stopwatch.write_text(f'#!/usr/bin/env bash\nTIMEFORMAT=%3R\nexec {{errors}}>&2\n'
+                             f'{{ time {shlex.quote(gnuplot)} "$@" 2>&$errors; }} '
+                             f'2>>{shlex.quote(str(log))}\n')
+        stopwatch.chmod(0o755)
+        self.reporting("-df", *inputs, "-mw", 1,
+                       env={"PATH": f"{self.scratch}:{os.environ['PATH']}", "LC_NUMERIC": "C"})
+        drawing = [float(seconds) for seconds in log.read_text().split()]
+        cost = median_cost(self.repeats, lambda: self.reporting("-df", *inputs))
+        show("gnuplot, one by one", f"{sum(drawing):.3f} s", f"{len(drawing)} runs")
+        show_time(f"navc, {cores()} threads", cost, f"{cost.seconds * cores() / sum(drawing):.2f} "
+                  "times gnuplot's time spread over the cores")
+
+    def tables(self, names: int) -> None:
+        print(f"Tables for runs of {names:,} kernel names")
+        self.extraction(self.generated(f"wide-{names}.sqlite", write_wide_export, names))
+        for runs in (16, 32, 64):
+            cost = self.reporting("-jf", *[self.scratch / "profile.json"] * runs, "--figures",
+                                  "none", "-mdl", ",".join(f"run {run}" for run in range(runs)))
+            show_time(f"{runs} runs", cost, f"{1000 * cost.seconds / runs:.0f} ms and "
+                      f"{megabytes(cost.peak_bytes / runs)} a run")
+
+    def synthetic(self, case: str, size: int) -> None:
+        if case in SHAPES:
+            self.export(self.generated(f"synthetic-{case}-{size}.sqlite", write_export,
+                                       SHAPES[case], size), with_peers=case in PEER_SHAPES)
+        elif case == "kineto":
+            size = min(size, KINETO_MEGABYTES)
+            self.chrome_trace(self.generated(f"synthetic-{size}.json", write_chrome_trace, size))
+        elif case == "report":
+            series = write_series(self.scratch / "synthetic", REALISTIC, (1, 2, 4, 8))
+            self.report([run.path for run in series])
+        else:
+            self.tables(min(5000, 10 * size))
+
+
+def processor() -> str:
+    named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return named[1] if named else platform.machine()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="make bench BENCH=", description=__doc__)
+    parser.add_argument("traces", nargs="*", type=Path,
+                        help="exports or Kineto traces to measure in place of the synthetic cases")
+    parser.add_argument("--report", nargs="+", type=Path, metavar="TRACE",
+                        help="time the default report on these, in place of the synthetic cases")
+    parser.add_argument("--cases", nargs="+", choices=CASES, help="default: all")
+    parser.add_argument("--megabytes", type=int, default=500, help="of each synthetic export")
+    parser.add_argument("--repeats", type=int, default=5, help="navc's times are their median")
+    parser.add_argument("--no-nsys", action="store_true", help="leave out `nsys stats`")
+    parser.add_argument("--folder", type=Path, default=Path("build/bench"),
+                        help="where synthetic traces are kept")
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    print(f"{processor()}, {cores()} cores")
+    with tempfile.TemporaryDirectory(dir=options.folder.resolve()) as scratch:
+        bench = Bench(options.folder, Path(scratch), options.repeats,
+                      None if options.no_nsys else shutil.which("nsys"))
+        for path in options.traces:
+            if is_export(path):
+                bench.export(path, with_peers=True)
+            else:
+                bench.chrome_trace(path)
+        if options.report:
+            bench.report(options.report)
+        for case in options.cases or (() if options.traces or options.report else CASES):
+            bench.synthetic(case, options.megabytes)
+
+
+if __name__ == "__main__":
+    main()
