@@ -47,8 +47,9 @@ typedef struct {
     int32_t source;     /* a copy between GPUs: its source; otherwise -1 */
     int32_t group_size; /* NCCL: the communicator's ranks, or 0 */
     NameId name, detail;
-    uint8_t kind;   /* an EventKind */
-    uint8_t memory; /* a HostMemory */
+    NameId operation; /* an NCCL kernel's collective in any spelling, if the trace states it */
+    uint8_t kind;     /* an EventKind */
+    uint8_t memory;   /* a HostMemory */
     uint8_t flags;
 } Event;
 
@@ -63,7 +64,8 @@ static inline Event event_blank(EventKind kind)
 }
 
 /* Takes a reader's events, in any order and any mix of kinds. Calls with different `worker` come
- * at the same time. The events are only borrowed. */
+ * at the same time. The events are only borrowed. A call with none is a hint that this worker's
+ * next events come from another part of the trace. */
 typedef struct {
     void (*accept)(void *context, int worker, const Event *events, size_t count);
     void *context;
@@ -76,15 +78,16 @@ typedef struct {
 
 typedef struct {
     int64_t process, handle;
+    int64_t created_ns; /* handles are reused */
     int64_t size;
     Membership membership;
 } CaptureCommunicator;
 
 typedef struct {
-    int64_t process; /* MISSING for every process */
-    int64_t device;  /* as events number it */
-    int64_t gpu;     /* as GPU metrics number it */
-    char *model;     /* or NULL */
+    int64_t pid;    /* MISSING for every process */
+    int64_t device; /* as events number it */
+    int64_t gpu;    /* as GPU metrics number it */
+    char *model;    /* or NULL */
 } CaptureDevice;
 
 /* Complete once reading has ended. Owns what it points to. */

@@ -28,6 +28,7 @@ NameId names_intern_range(Names *names, int worker, uint64_t scope, const char *
 
 /* Ends in a NUL, and lives as long as the table. */
 const char *names_text(const Names *names, NameId id);
+size_t names_length(const Names *names, NameId id);
 
 /* The functions below are for when no thread is interning. */
 

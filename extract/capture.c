@@ -1,0 +1,14 @@
+/* The one function of events.h that is not a reader. */
+#include "extract/events.h"
+
+void capture_free(Capture *capture)
+{
+    free(capture->schema);
+    free(capture->ranks.items);
+    free(capture->communicators.items);
+    for (size_t i = 0; i < capture->devices.count; i++)
+        free(capture->devices.items[i].model);
+    free(capture->devices.items);
+    text_list_free(&capture->warnings);
+    *capture = (Capture){0};
+}

@@ -1,0 +1,279 @@
+/* The table is split into shards. Look-ups take no lock; an insertion locks its shard, and a shard
+ * that grows leaves its old slots in place for look-ups that are still under way. */
+#include "extract/names.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "common/buffer.h"
+#include "common/hash.h"
+#include "common/memory.h"
+#include "extract/arena.h"
+#include "extract/parallel.h"
+
+enum {
+    SHARD_BITS = 8,
+    PAGE_BITS = 16,
+    FIRST_SLOTS = 16,
+};
+
+typedef struct {
+    uint64_t scope;
+    const char *text; /* the key, unless a domain has been put before it */
+    uint32_t key_length, length;
+    char key[];
+} Name;
+
+/* A slot holds 32 bits of a name's hash above its id, or zero. */
+typedef struct {
+    size_t mask;
+    _Atomic uint64_t slot[];
+} Slots;
+
+typedef struct {
+    omp_lock_t lock;
+    size_t count;
+} Shard;
+
+typedef struct {
+    Arena arena;
+    Buffer stripped;
+    CachePadding padding;
+} NameWorker;
+
+struct Names {
+    Slots *_Atomic slots[1 << SHARD_BITS];
+    Name **_Atomic pages[1 << (32 - PAGE_BITS)];
+    NameWorker *workers;
+    int worker_count;
+    CachePadding padding;
+    Shard shards[1 << SHARD_BITS];
+    atomic_size_t count;
+};
+
+static Name *name_at(const Names *names, NameId id)
+{
+    Name **page = atomic_load_explicit(&names->pages[id >> PAGE_BITS], memory_order_acquire);
+    return page[id & ((1U << PAGE_BITS) - 1)];
+}
+
+static NameId add_name(Names *names, Arena *arena, uint64_t scope, const char *text, size_t length)
+{
+    const size_t id = atomic_fetch_add(&names->count, 1);
+    if (id >= UINT32_MAX || length >= INT32_MAX)
+        memory_exhausted();
+    Name *name = arena_new(arena, sizeof *name + length + 1);
+    name->scope = scope;
+    name->text = memcpy(name->key, text, length);
+    name->key_length = name->length = (uint32_t)length;
+
+    Name **page = atomic_load(&names->pages[id >> PAGE_BITS]);
+    if (!page) {
+        Name **fresh = memory_resize(NULL, 1U << PAGE_BITS, sizeof(Name *));
+        if (atomic_compare_exchange_strong(&names->pages[id >> PAGE_BITS], &page, fresh))
+            page = fresh;
+        else
+            free(fresh);
+    }
+    page[id & ((1U << PAGE_BITS) - 1)] = name;
+    return (NameId)id;
+}
+
+static Slots *new_slots(Arena *arena, size_t count)
+{
+    Slots *slots = arena_new(arena, sizeof *slots + count * sizeof *slots->slot);
+    slots->mask = count - 1;
+    return slots;
+}
+
+Names *names_new(int workers)
+{
+    Names *names = memory_new(1, sizeof *names);
+    names->workers = memory_new((size_t)workers, sizeof *names->workers);
+    names->worker_count = workers;
+    for (size_t i = 0; i < COUNT_OF(names->shards); i++) {
+        omp_init_lock(&names->shards[i].lock);
+        names->slots[i] = new_slots(&names->workers->arena, FIRST_SLOTS);
+    }
+    add_name(names, &names->workers->arena, 0, "", 0);
+    return names;
+}
+
+void names_free(Names *names)
+{
+    if (!names)
+        return;
+    for (size_t i = 0; i < COUNT_OF(names->shards); i++)
+        omp_destroy_lock(&names->shards[i].lock);
+    for (size_t i = 0; i < COUNT_OF(names->pages) && names->pages[i]; i++)
+        free(names->pages[i]);
+    for (int i = 0; i < names->worker_count; i++) {
+        arena_free(&names->workers[i].arena);
+        buffer_free(&names->workers[i].stripped);
+    }
+    free(names->workers);
+    free(names);
+}
+
+typedef struct {
+    uint64_t scope;
+    const char *text;
+    size_t length;
+    uint32_t hash;
+} Key;
+
+static inline NameId look_up(const Names *names, size_t shard, const Key *key)
+{
+    const Slots *slots = atomic_load_explicit(&names->slots[shard], memory_order_acquire);
+    for (size_t at = key->hash;; at++) {
+        const uint64_t slot =
+            atomic_load_explicit(&slots->slot[at & slots->mask], memory_order_acquire);
+        if (!slot)
+            return NAME_NONE;
+        if (slot >> 32 != key->hash)
+            continue;
+        const Name *name = name_at(names, (NameId)slot);
+        if (name->key_length == key->length && name->scope == key->scope &&
+            memcmp(name->key, key->text, key->length) == 0)
+            return (NameId)slot;
+    }
+}
+
+static void place(Slots *slots, uint64_t slot)
+{
+    size_t at = slot >> 32;
+    while (atomic_load_explicit(&slots->slot[at & slots->mask], memory_order_relaxed))
+        at++;
+    atomic_store_explicit(&slots->slot[at & slots->mask], slot, memory_order_release);
+}
+
+static NameId insert(Names *names, Arena *arena, size_t shard, const Key *key)
+{
+    omp_set_lock(&names->shards[shard].lock);
+    NameId id = look_up(names, shard, key);
+    if (id == NAME_NONE) {
+        Slots *slots = names->slots[shard];
+        if (2 * names->shards[shard].count++ > slots->mask) {
+            Slots *larger = new_slots(arena, 2 * (slots->mask + 1));
+            for (size_t i = 0; i <= slots->mask; i++)
+                if (slots->slot[i])
+                    place(larger, slots->slot[i]);
+            names->slots[shard] = slots = larger;
+        }
+        id = add_name(names, arena, key->scope, key->text, key->length);
+        place(slots, (uint64_t)key->hash << 32 | id);
+    }
+    omp_unset_lock(&names->shards[shard].lock);
+    return id;
+}
+
+static NameId intern(Names *names, int worker, uint64_t scope, const char *text, size_t length)
+{
+    if (!length && !scope)
+        return NAME_NONE;
+    const uint64_t hash = hash_bytes(scope << 32, text, length);
+    const Key key = {scope, text, length, (uint32_t)hash};
+    const size_t shard = hash >> (64 - SHARD_BITS);
+    const NameId id = look_up(names, shard, &key);
+    return id != NAME_NONE ? id : insert(names, &names->workers[worker].arena, shard, &key);
+}
+
+NameId names_intern(Names *names, int worker, const char *text, size_t length)
+{
+    return intern(names, worker, 0, text, length);
+}
+
+/* Passes over one ", seq = N" or ", op_id = N" at `at`, if there is one. */
+static const char *skip_counter(const char *at, const char *end)
+{
+    static const char seq[] = ", seq = ";
+    static const char op_id[] = ", op_id = ";
+    const size_t left = (size_t)(end - at);
+    const char *digits = NULL;
+    if (left >= sizeof seq && memcmp(at, seq, sizeof seq - 1) == 0)
+        digits = at + sizeof seq - 1;
+    else if (left >= sizeof op_id && memcmp(at, op_id, sizeof op_id - 1) == 0)
+        digits = at + sizeof op_id - 1;
+    else
+        return at;
+    const char *after = digits;
+    while (after < end && *after >= '0' && *after <= '9')
+        after++;
+    return after > digits ? after : at;
+}
+
+static const char *skip_counters(const char *at, const char *end)
+{
+    for (const char *before = NULL; at != before && at != end; at = skip_counter(at, end))
+        before = at;
+    return at;
+}
+
+NameId names_intern_range(Names *names, int worker, uint64_t scope, const char *text, size_t length)
+{
+    const char *end = text + length;
+    const char *comma = memchr(text, ',', length);
+    if (!comma)
+        return intern(names, worker, scope, text, length);
+    /* PyTorch's counters usually end the text, which then needs no copy. */
+    if (skip_counters(comma, end) == end)
+        return intern(names, worker, scope, text, (size_t)(comma - text));
+
+    Buffer *stripped = &names->workers[worker].stripped;
+    buffer_clear(stripped);
+    const char *kept = text;
+    while (comma) {
+        const char *after = skip_counters(comma, end);
+        if (after != comma) {
+            buffer_add_bytes(stripped, kept, (size_t)(comma - kept));
+            kept = after;
+        }
+        comma = after < end ? memchr(after + 1, ',', (size_t)(end - after - 1)) : NULL;
+    }
+    buffer_add_bytes(stripped, kept, (size_t)(end - kept));
+    return intern(names, worker, scope, stripped->text, stripped->length);
+}
+
+const char *names_text(const Names *names, NameId id)
+{
+    return name_at(names, id)->text;
+}
+
+size_t names_length(const Names *names, NameId id)
+{
+    return name_at(names, id)->length;
+}
+
+size_t names_count(const Names *names)
+{
+    return names->count;
+}
+
+uint64_t names_scope(const Names *names, NameId id)
+{
+    return name_at(names, id)->scope;
+}
+
+void names_set_domain(Names *names, int worker, NameId id, const char *domain)
+{
+    Name *name = name_at(names, id);
+    if (name->text != name->key)
+        return;
+    const size_t length = strlen(domain) + 1 + name->key_length;
+    char *text = arena_new(&names->workers[worker].arena, length + 1);
+    char *colon = stpcpy(text, domain);
+    *colon = ':';
+    memcpy(colon + 1, name->key, name->key_length);
+    name->text = text;
+    name->length = (uint32_t)length;
+}
+
+const char *names_in_domain(const Names *names, NameId id, const char *domain)
+{
+    const Name *name = name_at(names, id);
+    const size_t length = strlen(domain);
+    const bool within =
+        name->length == length + 1 + name->key_length && memcmp(name->text, domain, length) == 0;
+    return within ? name->key : NULL;
+}

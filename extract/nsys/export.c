@@ -1,0 +1,126 @@
+/* Reads an Nsight Systems export: its metadata, its strings, and then all its events in one scan.
+ */
+#include "extract/nsys/export.h"
+
+#include <string.h>
+
+#define UNKNOWN_NAME "(unknown)"
+
+static const EventTable *const table_lists[] = {cuda_tables, communication_tables, nvtx_tables};
+
+void export_flush(Export *export, int worker)
+{
+    ExportWorker *state = &export->workers[worker];
+    const EventSink *sink = &export->request->sink;
+    if (state->count)
+        sink->accept(sink->context, worker, state->batch, state->count);
+    state->count = 0;
+}
+
+NameId export_name(Export *export, int worker, int64_t id, StringUse use)
+{
+    NameId name = NAME_NONE;
+    if (string_ids_name(export->strings, worker, id, use, &name))
+        return name;
+    export->workers[worker].unknown_names++;
+    return names_intern(export->request->names, worker, UNKNOWN_NAME, strlen(UNKNOWN_NAME));
+}
+
+static void pause_worker(void *context, int worker)
+{
+    Export *export = context;
+    const EventSink *sink = &export->request->sink;
+    export_flush(export, worker);
+    sink->accept(sink->context, worker, export->workers[worker].batch, 0);
+}
+
+static bool check_is_export(const Export *export, Error *error)
+{
+    static const char *const signs[] = {"StringIds", "META_DATA_EXPORT", "EXPORT_META_DATA",
+                                        "ANALYSIS_DETAILS", "TARGET_INFO_SESSION_START_TIME"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (database_has_table(export->database, signs[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(table_lists); i++)
+        for (const EventTable *table = table_lists[i]; table->kinds; table++)
+            if (database_has_table(export->database, table->scan.table))
+                return true;
+    return error_set(error,
+                     "%s: an SQLite database, but not an Nsight Systems export; make one with "
+                     "`nsys export --type sqlite`",
+                     export->request->path);
+}
+
+static bool read_events(Export *export, Error *error)
+{
+    const ReadRequest *request = export->request;
+    VECTOR(TableScan) scans = {0};
+    for (size_t i = 0; i < COUNT_OF(table_lists); i++)
+        for (const EventTable *table = table_lists[i]; table->kinds; table++)
+            if (table->kinds & request->kinds)
+                VECTOR_PUSH(&scans, table->scan);
+    const ScanOptions options = {.workers = request->workers,
+                                 .use_pages = request->reader != READER_SQLITE,
+                                 .context = export,
+                                 .pause = pause_worker,
+                                 .progress = request->progress};
+    cuda_name_transfers(export);
+    const bool ok = database_scan(export->database, scans.items, scans.count, &options, error);
+    free(scans.items);
+    if (ok) {
+        nvtx_finish(export);
+        pause_worker(export, 0);
+    }
+    return ok;
+}
+
+static void count_faults(const Export *export)
+{
+    int64_t unknown_names = 0;
+    for (int w = 0; w < export->request->workers; w++) {
+        export->capture->damaged_rows += export->workers[w].damaged_rows;
+        unknown_names += export->workers[w].unknown_names;
+    }
+    if (unknown_names)
+        text_list_add(&export->capture->warnings,
+                      "%jd names are missing from the export's tables, and are shown as %s",
+                      (intmax_t)unknown_names, UNKNOWN_NAME);
+}
+
+static bool read_export(Export *export, Error *error)
+{
+    if (!check_is_export(export, error) || !metadata_read(export, error))
+        return false;
+    export->strings = string_ids_load(export->database, export->request, error);
+    return export->strings && read_events(export, error) &&
+           metadata_read_communicators(export, error);
+}
+
+bool nsys_read(const ReadRequest *request, Capture *capture, Error *error)
+{
+    Export export = {.request = request, .capture = capture};
+    capture->format = "nsys";
+    export.database = database_open(request->path, error);
+    if (!export.database)
+        return false;
+    export.workers = memory_new((size_t)request->workers, sizeof *export.workers);
+    for (int w = 0; w < request->workers; w++)
+        export.workers[w].latest_nvtx_ns = MISSING;
+
+    bool ok = read_export(&export, error);
+    /* A file that changed explains whatever else went wrong, so that error takes its place. */
+    ok = database_check_unchanged(export.database, error) && ok;
+    count_faults(&export);
+
+    for (int w = 0; w < request->workers; w++) {
+        free(export.workers[w].open_ranges.items);
+        free(export.workers[w].domains.items);
+        free(export.workers[w].named_ranks.items);
+    }
+    free(export.workers);
+    free(export.metric_names.items);
+    free(export.payload_entries.items);
+    string_ids_free(export.strings);
+    database_close(export.database);
+    return ok;
+}

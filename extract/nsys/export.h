@@ -1,0 +1,135 @@
+/* What the parts of the Nsight Systems reader share while they read one export. */
+#ifndef NAVC_EXTRACT_NSYS_EXPORT_H
+#define NAVC_EXTRACT_NSYS_EXPORT_H
+
+#include "extract/events.h"
+#include "extract/nsys/string_ids.h"
+#include "extract/parallel.h"
+#include "extract/sqlite/database.h"
+
+enum {
+    EXPORT_BATCH = 128,
+    EXPORT_COPY_KINDS = 14,
+    EXPORT_THREAD_BITS = 24,
+};
+
+/* A row that names an NVTX domain, by the scope that its ranges are interned in. */
+typedef struct {
+    NameId scope;
+    int64_t start_ns;
+    NameId name;
+} DomainName;
+
+/* The payload fields that NCCL's ranges have. */
+typedef enum {
+    PAYLOAD_COMMUNICATOR,
+    PAYLOAD_BYTES,
+    PAYLOAD_RANKS,
+    PAYLOAD_FIELD_COUNT,
+} PayloadField;
+
+/* Where one of those fields lies in a binary payload. */
+typedef struct {
+    int64_t domain, schema;
+    PayloadField field;
+    int64_t offset, size;
+} PayloadEntry;
+
+typedef struct {
+    Event batch[EXPORT_BATCH];
+    size_t count;
+    int64_t damaged_rows, unknown_names;
+    int64_t latest_nvtx_ns;
+    VECTOR(Event) open_ranges; /* held back until the table's latest timestamp is known */
+    VECTOR(DomainName) domains;
+    VECTOR(CaptureRank) named_ranks;
+    CachePadding padding;
+} ExportWorker;
+
+typedef struct {
+    int64_t type, id;
+    NameId name;
+} MetricName;
+
+typedef struct {
+    const ReadRequest *request;
+    Capture *capture;
+    Database *database;
+    StringIds *strings;
+    ExportWorker *workers;
+    NameId copy_names[EXPORT_COPY_KINDS], memset_name;
+    VECTOR(MetricName) metric_names; /* sorted */
+    VECTOR(PayloadEntry) payload_entries;
+} Export;
+
+/* Tables of events, each with the kinds that it yields. */
+typedef struct {
+    unsigned kinds;
+    TableScan scan;
+} EventTable;
+
+/* Each list ends with a table that yields no kinds. */
+extern const EventTable cuda_tables[], communication_tables[], nvtx_tables[];
+
+/* Reads the small tables that describe the capture, before its events. */
+bool metadata_read(Export *export, Error *error);
+
+/* Completes the communicators, whose rows name ranks, once every rank is known. */
+bool metadata_read_communicators(Export *export, Error *error);
+
+void cuda_name_transfers(Export *export);
+int cuda_compare_metrics(const void *left, const void *right);
+
+/* Ends open ranges, names domains and notes ranks, once every row has been seen. */
+void nvtx_finish(Export *export);
+
+/* Finds a field by the name that NCCL gives it; PAYLOAD_FIELD_COUNT for any other. */
+PayloadField payload_field(const char *name, size_t length);
+
+/* Fill in the fields that a payload has. */
+void payload_read_json(const char *text, size_t length, int64_t fields[PAYLOAD_FIELD_COUNT]);
+void payload_read_blob(const Export *export, const char *blob, size_t length,
+                       int64_t fields[PAYLOAD_FIELD_COUNT]);
+
+void export_flush(Export *export, int worker);
+
+/* The name with this string id. One that the export lacks is counted, and gets a stand-in. */
+NameId export_name(Export *export, int worker, int64_t id, StringUse use);
+
+static inline int64_t export_or(int64_t value, int64_t otherwise)
+{
+    return value == MISSING ? otherwise : value;
+}
+
+/* A global id holds the thread in its low bits, and the process, machine and VM above them. */
+static inline int64_t export_process(int64_t global_id)
+{
+    return export_or(global_id, 0) >> EXPORT_THREAD_BITS;
+}
+
+static inline bool export_valid_time(int64_t time_ns)
+{
+    return time_ns >= -EVENT_TIME_LIMIT_NS && time_ns <= EVENT_TIME_LIMIT_NS;
+}
+
+/* Starts an event, to be filled in before the next; NULL, and counted, if its times are damaged. */
+static inline Event *export_add(Export *export, int worker, EventKind kind, int64_t start_ns,
+                                int64_t end_ns, int64_t global_id)
+{
+    ExportWorker *state = &export->workers[worker];
+    if (start_ns < -EVENT_TIME_LIMIT_NS || end_ns < start_ns || end_ns > EVENT_TIME_LIMIT_NS) {
+        state->damaged_rows++;
+        return NULL;
+    }
+    if (state->count == EXPORT_BATCH)
+        export_flush(export, worker);
+    Event *event = &state->batch[state->count++];
+    *event = event_blank(kind);
+    event->start_ns = start_ns;
+    event->end_ns = end_ns;
+    event->process = export_process(global_id);
+    event->thread = (int32_t)(global_id & ((1 << EXPORT_THREAD_BITS) - 1));
+    return event;
+}
+
+#endif

@@ -1,0 +1,217 @@
+/* Turns the rows of NVTX_EVENTS into ranges, and gathers the domains and ranks that it names. */
+#include <string.h>
+
+#include "extract/nsys/export.h"
+
+#define UNNAMED "(unnamed)"
+#define RANK_THREAD_PREFIX "MPI Rank "
+
+enum {
+    TYPE_MARK = 34,
+    TYPE_THREAD_NAME = 39,
+    TYPE_PUSH_POP = 59,
+    TYPE_START_END = 60,
+    TYPE_IMPORTED_PUSH_POP = 70,
+    TYPE_IMPORTED_START_END = 71,
+    TYPE_DOMAIN = 75,
+};
+
+enum {
+    START,
+    END,
+    TYPE,
+    TEXT,
+    GLOBAL_ID,
+    END_GLOBAL_ID,
+    TEXT_ID,
+    DOMAIN,
+    JSON,
+    BLOB
+};
+
+typedef struct {
+    const char *bytes;
+    size_t length;
+} Text;
+
+static inline Text text_of(const Export *export, const Row *row)
+{
+    Text text = {"", 0};
+    if (row->value[TEXT_ID] != MISSING)
+        string_ids_text(export->strings, row->value[TEXT_ID], &text.bytes, &text.length);
+    if (!text.length && row->value[TEXT] > 0)
+        text = (Text){row->text[TEXT], (size_t)row->value[TEXT]};
+    return text;
+}
+
+/* Each process numbers its own domains, and the row that names one may come anywhere. So a range is
+ * interned in a scope that stands for its process and domain, and named in full at the end. */
+static inline NameId scope_of(const Export *export, int worker, const Row *row)
+{
+    const int64_t key[] = {export_process(row->value[GLOBAL_ID]), export_or(row->value[DOMAIN], 0)};
+    return key[1] ? names_intern(export->request->names, worker, (const char *)key, sizeof key)
+                  : NAME_NONE;
+}
+
+static void take_payload(Export *export, int worker, const Row *row, Text name)
+{
+    const int64_t *value = row->value;
+    int64_t fields[PAYLOAD_FIELD_COUNT] = {MISSING, MISSING, MISSING};
+    if (value[BLOB] > 0)
+        payload_read_blob(export, row->text[BLOB], (size_t)value[BLOB], fields);
+    if (value[JSON] > 0 && fields[PAYLOAD_BYTES] == MISSING && fields[PAYLOAD_RANKS] == MISSING)
+        payload_read_json(row->text[JSON], (size_t)value[JSON], fields);
+    const bool counts_ranks = fields[PAYLOAD_RANKS] > 0 && fields[PAYLOAD_RANKS] <= INT32_MAX;
+    if ((fields[PAYLOAD_BYTES] < 0 && !counts_ranks) || !export_valid_time(value[START]))
+        return;
+    Event *event =
+        export_add(export, worker, EVENT_NCCL_CALL, value[START], value[START], value[GLOBAL_ID]);
+    event->name = names_intern(export->request->names, worker, name.bytes, name.length);
+    event->communicator = fields[PAYLOAD_COMMUNICATOR];
+    event->bytes = fields[PAYLOAD_BYTES];
+    event->group_size = counts_ranks ? (int32_t)fields[PAYLOAD_RANKS] : 0;
+}
+
+static inline void take_range(Export *export, int worker, const Row *row, Text text)
+{
+    const int64_t *value = row->value;
+    Event *event = export_add(export, worker, EVENT_RANGE, value[START],
+                              export_or(value[END], value[START]), value[GLOBAL_ID]);
+    if (!event)
+        return;
+    if (!text.length)
+        text = (Text){UNNAMED, strlen(UNNAMED)};
+    event->name = names_intern_range(export->request->names, worker, scope_of(export, worker, row),
+                                     text.bytes, text.length);
+    if (value[END_GLOBAL_ID] != MISSING && value[END_GLOBAL_ID] &&
+        value[END_GLOBAL_ID] != value[GLOBAL_ID])
+        event->flags = EVENT_UNBOUND;
+    if (value[END] == MISSING) {
+        ExportWorker *state = &export->workers[worker];
+        VECTOR_PUSH(&state->open_ranges, *event);
+        state->count--;
+    }
+}
+
+static void take_thread_name(ExportWorker *state, const Row *row, Text text)
+{
+    enum {
+        MOST_DIGITS = 9
+    };
+    const size_t prefix = strlen(RANK_THREAD_PREFIX);
+    if (text.length <= prefix || text.length > prefix + MOST_DIGITS ||
+        memcmp(text.bytes, RANK_THREAD_PREFIX, prefix) != 0)
+        return;
+    int64_t rank = 0;
+    for (size_t i = prefix; i < text.length; i++) {
+        if (text.bytes[i] < '0' || text.bytes[i] > '9')
+            return;
+        rank = 10 * rank + (text.bytes[i] - '0');
+    }
+    VECTOR_PUSH(&state->named_ranks,
+                (CaptureRank){export_process(row->value[GLOBAL_ID]), rank, MISSING});
+}
+
+static void take_row(void *context, int worker, const Row *row)
+{
+    Export *export = context;
+    ExportWorker *state = &export->workers[worker];
+    const int64_t *value = row->value;
+    const int64_t latest_ns = number_max(value[START], value[END]);
+    if (latest_ns <= EVENT_TIME_LIMIT_NS)
+        state->latest_nvtx_ns = number_max(state->latest_nvtx_ns, latest_ns);
+
+    const int64_t type = value[TYPE];
+    const Text text = text_of(export, row);
+    const bool is_range = type == TYPE_PUSH_POP || type == TYPE_START_END ||
+                          type == TYPE_IMPORTED_PUSH_POP || type == TYPE_IMPORTED_START_END;
+    if (is_range) {
+        take_range(export, worker, row, text);
+    } else if (type == TYPE_THREAD_NAME) {
+        take_thread_name(state, row, text);
+    } else if (type == TYPE_DOMAIN && text.length) {
+        const NameId name = names_intern(export->request->names, worker, text.bytes, text.length);
+        VECTOR_PUSH(&state->domains,
+                    (DomainName){scope_of(export, worker, row), value[START], name});
+    }
+    if ((value[JSON] > 0 || value[BLOB] > 0) && (is_range || type == TYPE_MARK))
+        take_payload(export, worker, row, text);
+}
+
+const EventTable nvtx_tables[] = {
+    {1U << EVENT_RANGE | 1U << EVENT_NCCL_CALL,
+     {"NVTX_EVENTS",
+      take_row,
+      {{"start", COLUMN_REQUIRED},
+       {"end", COLUMN_REQUIRED},
+       {"eventType", COLUMN_REQUIRED},
+       {"text", COLUMN_TEXT},
+       {"globalTid", 0},
+       {"endGlobalTid", 0},
+       {"textId", 0},
+       {"domainId", 0},
+       {"jsonText", COLUMN_TEXT},
+       {"binaryData", COLUMN_TEXT}}}},
+    {0},
+};
+
+static void close_open_ranges(Export *export)
+{
+    const ReadRequest *request = export->request;
+    int64_t latest_ns = MISSING;
+    for (int w = 0; w < request->workers; w++)
+        latest_ns = number_max(latest_ns, export->workers[w].latest_nvtx_ns);
+    for (int w = 0; w < request->workers; w++) {
+        Event *ranges = export->workers[w].open_ranges.items;
+        const size_t count = export->workers[w].open_ranges.count;
+        for (size_t i = 0; i < count; i++)
+            ranges[i].end_ns = latest_ns;
+        if (count)
+            request->sink.accept(request->sink.context, 0, ranges, count);
+    }
+}
+
+/* Should a domain be named twice, the later name holds. */
+static bool supersedes(const Names *names, const DomainName *a, const DomainName *b)
+{
+    if (a->start_ns != b->start_ns)
+        return a->start_ns > b->start_ns;
+    return strcmp(names_text(names, a->name), names_text(names, b->name)) > 0;
+}
+
+static void name_domains(const Export *export)
+{
+    Names *names = export->request->names;
+    const int workers = export->request->workers;
+    const size_t count = names_count(names);
+    const DomainName **by_scope = memory_new(count, sizeof(DomainName *));
+    bool any = false;
+    for (int w = 0; w < workers; w++) {
+        for (size_t i = 0; i < export->workers[w].domains.count; i++) {
+            const DomainName *domain = &export->workers[w].domains.items[i];
+            const DomainName **held = &by_scope[domain->scope];
+            if (domain->scope != NAME_NONE && (!*held || supersedes(names, domain, *held)))
+                *held = domain;
+            any = true;
+        }
+    }
+    if (any) {
+#pragma omp parallel for num_threads(workers)
+        for (size_t id = 0; id < count; id++) {
+            const DomainName *domain = by_scope[names_scope(names, (NameId)id)];
+            if (domain)
+                names_set_domain(names, omp_get_thread_num(), (NameId)id,
+                                 names_text(names, domain->name));
+        }
+    }
+    free(by_scope);
+}
+
+void nvtx_finish(Export *export)
+{
+    close_open_ranges(export);
+    name_domains(export);
+    for (int w = 0; w < export->request->workers; w++)
+        for (size_t i = 0; i < export->workers[w].named_ranks.count; i++)
+            VECTOR_PUSH(&export->capture->ranks, export->workers[w].named_ranks.items[i]);
+}

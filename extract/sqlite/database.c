@@ -1,0 +1,213 @@
+/* Opens and checks the file, and gives each table to the reader that can take it. */
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/buffer.h"
+#include "common/text.h"
+#include "extract/sqlite/record.h"
+#include "extract/sqlite/scan.h"
+
+/* Offsets in the file's header. */
+enum {
+    HEADER_PAGE_SIZE = 16,
+    HEADER_RESERVED_BYTES = 20,
+    HEADER_CHANGE_COUNTER = 24,
+    HEADER_PAGE_COUNT = 28,
+    HEADER_TEXT_ENCODING = 56,
+    HEADER_COUNT_VALID_FOR = 92,
+    HEADER_SIZE = 100,
+};
+
+/* A rollback journal whose header has not been cleared marks a write that never finished. */
+static bool has_hot_journal(const char *real_path)
+{
+    char *path = text_format("%s-journal", real_path);
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    free(path);
+    if (descriptor < 0)
+        return false;
+    char first = 0;
+    const bool hot = read(descriptor, &first, 1) == 1 && first;
+    close(descriptor);
+    return hot;
+}
+
+static bool read_header(Database *database, Error *error)
+{
+    static const char magic[] = "SQLite format 3";
+    const char *path = database->path;
+    unsigned char header[HEADER_SIZE];
+    const ssize_t got = pread(database->descriptor, header, sizeof header, 0);
+    if (got < 0)
+        return error_system(error, path, "read");
+    if ((size_t)got < sizeof magic || memcmp(header, magic, sizeof magic) != 0)
+        return error_set(error, "%s: %s", path, got ? "not an SQLite file" : "the file is empty");
+    if (got < HEADER_SIZE)
+        return error_set(error, "%s: truncated within its header; export it again", path);
+
+    const uint32_t stored_size = read_u16(header + HEADER_PAGE_SIZE);
+    const uint32_t page_size = stored_size == 1 ? 65536 : stored_size;
+    if (page_size < 512 || (page_size & (page_size - 1)) ||
+        page_size - header[HEADER_RESERVED_BYTES] < 480)
+        return error_set(error, "%s: its header is damaged; export it again", path);
+
+    const int64_t bytes = database->status.st_size;
+    const bool counted =
+        read_u32(header + HEADER_CHANGE_COUNTER) == read_u32(header + HEADER_COUNT_VALID_FOR) &&
+        read_u32(header + HEADER_PAGE_COUNT);
+    const int64_t pages =
+        counted ? read_u32(header + HEADER_PAGE_COUNT) : (bytes + page_size - 1) / page_size;
+    const bool logged = database->log_status.st_size > 0;
+    if (!logged && pages * page_size > bytes)
+        return error_set(error, "%s: truncated, at %jd of %jd bytes; export it again", path,
+                         (intmax_t)bytes, (intmax_t)(pages * page_size));
+    database->page_size = page_size;
+    database->usable_size = page_size - header[HEADER_RESERVED_BYTES];
+    database->page_count = (uint32_t)pages;
+    database->pages_readable = !logged && read_u32(header + HEADER_TEXT_ENCODING) <= 1;
+    return true;
+}
+
+static bool open_file(Database *database, Error *error)
+{
+    const char *path = database->path;
+    database->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (database->descriptor < 0 || fstat(database->descriptor, &database->status) != 0)
+        return error_system(error, path, "open");
+    if (!S_ISREG(database->status.st_mode))
+        return error_set(error, "%s: not a regular file", path);
+
+    /* SQLite keeps its logs beside the file that a link leads to. */
+    char *resolved = realpath(path, NULL);
+    const bool interrupted = has_hot_journal(resolved ? resolved : path);
+    database->log_path = text_format("%s-wal", resolved ? resolved : path);
+    free(resolved);
+    if (stat(database->log_path, &database->log_status) != 0)
+        database->log_status = (struct stat){0};
+    if (interrupted)
+        return error_set(error,
+                         "%s: its journal shows a write that has not finished; export it again, or "
+                         "open it once with sqlite3 to roll that write back",
+                         path);
+    return read_header(database, error);
+}
+
+/* Neither form takes a lock or creates a file. A write-ahead log is indexed in private memory,
+ * which the library does for a connection in exclusive mode; see database_connect. */
+static char *uri_of(const Database *database)
+{
+    Buffer uri = {0};
+    buffer_add(&uri, database->path[0] == '/' ? "file:" : "file:./");
+    for (const char *at = database->path; *at; at++)
+        buffer_printf(&uri, "%%%02X", (unsigned char)*at);
+    buffer_add(&uri, database->log_status.st_size > 0 ? "?vfs=unix-none" : "?immutable=1");
+    return buffer_take(&uri);
+}
+
+bool database_fail(const Database *database, sqlite3 *connection, Error *error)
+{
+    const int code = sqlite3_errcode(connection);
+    if (code == SQLITE_NOMEM)
+        memory_exhausted();
+    const char *cause = code == SQLITE_INTERRUPT ? "a view in it does not come to an end"
+                                                 : sqlite3_errmsg(connection);
+    return error_set(error, "%s: cannot be read: %s; export it again", database->path, cause);
+}
+
+sqlite3 *database_connect(const Database *database, Error *error)
+{
+    char *uri = uri_of(database);
+    sqlite3 *connection = NULL;
+    int code = sqlite3_open_v2(uri, &connection,
+                               SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    free(uri);
+    if (code == SQLITE_OK)
+        code = sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    if (code == SQLITE_OK)
+        code = sqlite3_exec(connection, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL);
+    if (code == SQLITE_OK)
+        return connection;
+    database_fail(database, connection, error);
+    sqlite3_close(connection);
+    return NULL;
+}
+
+Database *database_open(const char *path, Error *error)
+{
+    Database *database = memory_new(1, sizeof *database);
+    database->path = text_copy(path);
+    if (open_file(database, error))
+        database->connection = database_connect(database, error);
+    if (database->connection && schema_load(database, error))
+        return database;
+    database_close(database);
+    return NULL;
+}
+
+void database_close(Database *database)
+{
+    if (!database)
+        return;
+    sqlite3_close(database->connection);
+    if (database->descriptor >= 0)
+        close(database->descriptor);
+    for (size_t i = 0; i < database->tables.count; i++)
+        free(database->tables.items[i].name);
+    free(database->tables.items);
+    free(database->path);
+    free(database->log_path);
+    free(database);
+}
+
+bool database_has_table(const Database *database, const char *table)
+{
+    return schema_find(database, table) != NULL;
+}
+
+bool database_scan(Database *database, const TableScan *scans, size_t count,
+                   const ScanOptions *options, Error *error)
+{
+    VECTOR(BoundScan) paged = {0};
+    VECTOR(BoundScan) queried = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        BoundScan bound = {.scan = &scans[i], .table = schema_find(database, scans[i].table)};
+        if (!bound.table)
+            continue;
+        ok = schema_bind(database, &bound, error);
+        if (options->use_pages && database->pages_readable && bound.plain)
+            VECTOR_PUSH(&paged, bound);
+        else
+            VECTOR_PUSH(&queried, bound);
+    }
+    if (ok && paged.count)
+        ok = page_scan(database, paged.items, paged.count, options, error);
+    for (size_t i = 0; ok && i < queried.count; i++) {
+        const int64_t share = paged.count ? 0 : database->status.st_size / (int64_t)queried.count;
+        ok = library_scan(database, &queried.items[i], options, share, error);
+    }
+    free(paged.items);
+    free(queried.items);
+    return ok;
+}
+
+static bool same_state(const struct stat *a, const struct stat *b)
+{
+    return a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+bool database_check_unchanged(const Database *database, Error *error)
+{
+    struct stat status;
+    struct stat log_status;
+    if (stat(database->log_path, &log_status) != 0)
+        log_status = (struct stat){0};
+    const bool logged = log_status.st_size > 0 || database->log_status.st_size > 0;
+    if (stat(database->path, &status) == 0 && same_state(&status, &database->status) &&
+        (!logged || same_state(&log_status, &database->log_status)))
+        return true;
+    return error_set(error, "%s: changed while it was being read; try again once it is complete",
+                     database->path);
+}
