@@ -66,6 +66,25 @@ const Entry *totals_longest(const Section *section, bool (*test)(const Entry *en
     return longest;
 }
 
+Copies totals_copies(const Profile *profile, HostMemory memory, double under_bytes)
+{
+    const Section *transfers = &profile->section[SECTION_TRANSFERS];
+    Copies sum = {0};
+    for (size_t i = 0; i < transfers->entries.count; i++) {
+        const Entry *entry = &transfers->entries.items[i];
+        for (size_t s = 0; s < entry->sizes.count && strcmp(entry->name, "Memset") != 0; s++) {
+            const SizeClass *size = &entry->sizes.items[s];
+            if ((memory == HOST_MEMORY_COUNT || size->memory == memory) &&
+                2 * (double)size->min_bytes <= under_bytes) {
+                sum.count += number_real(size->count);
+                sum.bytes += number_real(size->bytes);
+                sum.time_ns += number_real(size->time_ns);
+            }
+        }
+    }
+    return sum;
+}
+
 double totals_launch_rate(const Device *device)
 {
     return number_ratio(1e9 * number_real(device->launches), number_real(device->span_ns));

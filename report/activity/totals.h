@@ -29,6 +29,14 @@ double totals_section_ns(const Profile *profile, SectionId section);
  * entry of folded names never does. */
 const Entry *totals_longest(const Section *section, bool (*test)(const Entry *entry));
 
+typedef struct {
+    double count, bytes, time_ns;
+} Copies;
+
+/* The copies, without memsets, that are surely smaller than `under_bytes` and touch this kind of
+ * host memory; HOST_MEMORY_COUNT stands for any. */
+Copies totals_copies(const Profile *profile, HostMemory memory, double under_bytes);
+
 /* Launches a second over the device's span, and in its busiest window. */
 double totals_launch_rate(const Device *device);
 double totals_peak_launch_rate(const Profile *profile, const Device *device);

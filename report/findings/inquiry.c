@@ -1,0 +1,83 @@
+#include "report/findings/inquiry.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "common/buffer.h"
+
+enum {
+    MOST_NAME_CHARACTERS = 60 /* at four bytes each, these fit in a Quoted */
+};
+
+double inquiry_limit(const Inquiry *inquiry, const char *key)
+{
+    char path[128];
+    (void)snprintf(path, sizeof path, "findings.%s.%s", inquiry->id, key);
+    return config_number(inquiry->report->options->config, path);
+}
+
+Severity inquiry_grade(const Inquiry *inquiry, double share)
+{
+    Severity severity = SEVERITY_HIGH;
+    while (severity < SEVERITY_NONE && !(share >= inquiry_limit(inquiry, severity_keys[severity])))
+        severity++;
+    return severity;
+}
+
+Severity inquiry_grade_or_low(const Inquiry *inquiry, double share)
+{
+    if (share >= inquiry_limit(inquiry, "high"))
+        return SEVERITY_HIGH;
+    return share >= inquiry_limit(inquiry, "medium") ? SEVERITY_MEDIUM : SEVERITY_LOW;
+}
+
+Finding *inquiry_raise(Inquiry *inquiry, Severity severity, double stake_ns, double whole_ns)
+{
+    return VECTOR_ADD(&inquiry->findings->list,
+                      (Finding){.id = inquiry->id,
+                                .severity = severity,
+                                .run = inquiry->run,
+                                .chapter = inquiry->chapter,
+                                .stake_ns = round(stake_ns),
+                                .stake_share = number_ratio(stake_ns, whole_ns)});
+}
+
+Finding *inquiry_raise_on_devices(Inquiry *inquiry, Severity severity, double summed_ns)
+{
+    const double devices = fmax(inquiry->totals.devices, 1);
+    return inquiry_raise(inquiry, severity, summed_ns / devices, inquiry->totals.span_ns / devices);
+}
+
+void inquiry_say(char **text, const char *format, ...)
+{
+    Buffer joined = {0};
+    va_list arguments;
+    if (*text)
+        buffer_printf(&joined, "%s ", *text);
+    va_start(arguments, format);
+    buffer_vprintf(&joined, format, arguments);
+    va_end(arguments);
+    free(*text);
+    *text = text_printable(joined.text);
+    buffer_free(&joined);
+}
+
+void inquiry_record(Finding *finding, const char *key, double value)
+{
+    if (isfinite(value))
+        VECTOR_PUSH(&finding->numbers, (FindingNumber){key, value});
+}
+
+Quoted inquiry_quote(const char *name)
+{
+    Quoted quoted;
+    char *shortened = text_shorten(name, MOST_NAME_CHARACTERS);
+    (void)snprintf(quoted.text, sizeof quoted.text, "“%s”", shortened);
+    free(shortened);
+    return quoted;
+}
+
+double inquiry_lesser(double a, double b)
+{
+    return a < b || isnan(a) ? a : b;
+}

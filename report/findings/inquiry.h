@@ -1,0 +1,75 @@
+/* What a rule is given to examine, and the means by which it raises and words a finding. */
+#ifndef NAVC_REPORT_FINDINGS_INQUIRY_H
+#define NAVC_REPORT_FINDINGS_INQUIRY_H
+
+#include <stdbool.h>
+
+#include "common/pattern.h"
+#include "report/activity/totals.h"
+#include "report/findings/findings.h"
+#include "report/scaling/timing.h"
+
+/* For arguments of printf. NAME quotes and shortens text from a trace. */
+#define TIME(ns) units_format((ns), UNIT_NS).text
+#define SHARE(fraction) units_format((fraction), UNIT_FRACTION).text
+#define COUNT(number) units_format((number), UNIT_COUNT).text
+#define BYTES(number) units_format((number), UNIT_BYTES).text
+#define RATIO(number) units_format((number), UNIT_RATIO).text
+#define NAME(name) inquiry_quote(name).text
+
+/* Below every threshold. */
+#define SEVERITY_NONE SEVERITY_COUNT
+
+/* How the mean worker spent the timed part of a run, which under --step is all its steps. NAN where
+ * the profile cannot tell. */
+typedef struct {
+    double time_ns;
+    double part_ns[PART_COUNT];
+    double imbalance_ns;           /* the busiest worker's compute less the mean's */
+    double waiting_ns[PART_COUNT]; /* of each part, what that imbalance explains */
+} Spending;
+
+typedef struct {
+    const Report *report;
+    Findings *findings;
+    PatternList idle_causes, allocators, phases;
+    const char *id; /* of the rule at work */
+    Chapter chapter;
+    size_t run; /* or ALL_RUNS, and then the members below are not set */
+    const Profile *profile;
+    const RunTiming *timing;
+    Totals totals;
+    Spending spent;
+} Inquiry;
+
+/* The configuration's findings.ID.KEY. */
+double inquiry_limit(const Inquiry *inquiry, const char *key);
+
+/* The severity of a share by the rule's "low", "medium" and "high"; SEVERITY_NONE for NAN. */
+Severity inquiry_grade(const Inquiry *inquiry, double share);
+
+/* The same for a finding that has earned its place in another way: at least low. */
+Severity inquiry_grade_or_low(const Inquiry *inquiry, double share);
+
+/* Adds a finding whose stake is a part of `whole_ns`. It is good until the next is added. */
+Finding *inquiry_raise(Inquiry *inquiry, Severity severity, double stake_ns, double whole_ns);
+
+/* The same for a stake that is summed over the run's devices, which work side by side. */
+Finding *inquiry_raise_on_devices(Inquiry *inquiry, Severity severity, double summed_ns);
+
+/* Appends to a finding's title, evidence or advice, after a space unless it is the first. */
+void inquiry_say(char **text, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Records a number behind the finding, unless it is NAN. `key` is a constant. */
+void inquiry_record(Finding *finding, const char *key, double value);
+
+typedef struct {
+    char text[256];
+} Quoted;
+
+Quoted inquiry_quote(const char *name);
+
+/* The smaller of the two; unlike fmin, NAN if either is. */
+double inquiry_lesser(double a, double b);
+
+#endif
