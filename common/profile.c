@@ -103,6 +103,28 @@ Entry *profile_add_entry(Section *section, const char *name)
     return entry;
 }
 
+Source *profile_add_source(Profile *profile, const char *path, const char *format)
+{
+    const char *slash = strrchr(path, '/');
+    const char *file = slash ? slash + 1 : path;
+    return VECTOR_ADD(&profile->sources, (Source){.file = text_repair(file, strlen(file)),
+                                                  .format = text_copy(format),
+                                                  .start_ns = MISSING,
+                                                  .capture_ns = MISSING,
+                                                  .events = MISSING,
+                                                  .damaged_rows = MISSING,
+                                                  .lost_event_reports = MISSING});
+}
+
+void profile_complete_totals(Section *section)
+{
+    for (int m = 0; m < METRIC_COUNT; m++) {
+        const bool lacking = !section->all[m];
+        for (size_t i = 0; lacking && i < section->entries.count; i++)
+            stats_merge(&section->all[m], section->entries.items[i].metric[m]);
+    }
+}
+
 static int compare_entries(const void *left, const void *right)
 {
     return strcmp(((const Entry *)left)->name, ((const Entry *)right)->name);

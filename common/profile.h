@@ -19,6 +19,9 @@ enum {
     PROFILE_VERSION = 1
 };
 
+/* No point in time is further from zero than this, so that differences cannot overflow. */
+#define PROFILE_TIME_LIMIT_NS ((INT64_C(1) << 62) - 1)
+
 /* The entry that holds a section's names beyond the name limit. */
 #define PROFILE_FOLDED_NAME "(other names)"
 
@@ -188,7 +191,7 @@ typedef struct {
 /* One trace that went into the profile. */
 typedef struct {
     char *file;         /* without its folder */
-    char *format;       /* "nsys", "kineto", "proton" or "nav" */
+    char *format;       /* "nsys", "kineto", "proton", "nav", or "profile" for a script's */
     char *schema;       /* the format's version, or NULL */
     int64_t start_ns;   /* when the capture began; MISSING if its clock could not be aligned */
     int64_t capture_ns; /* how long it lasted */
@@ -224,6 +227,12 @@ void profile_free(Profile *profile);
 
 /* Appends an entry with a copy of the name, no metrics and MISSING tallies. */
 Entry *profile_add_entry(Section *section, const char *name);
+
+/* Appends a source, named after the last part of `path`, all of whose numbers are MISSING. */
+Source *profile_add_source(Profile *profile, const char *path, const char *format);
+
+/* Gives each metric that Section.all lacks the merged statistics of the entries. */
+void profile_complete_totals(Section *section);
 
 /* Frees what the entry points to. */
 void profile_free_entry(Entry *entry);

@@ -128,7 +128,7 @@ static double pooled_stddev(const Stats *a, const Stats *b)
 {
     const double count_a = (double)a->count;
     const double count_b = (double)b->count;
-    const int64_t base = number_min(a->min, b->min);
+    const int64_t base = number_max(number_min(a->min, b->min), 0);
     const double gap = mean_above(a, base) - mean_above(b, base);
     const double within =
         a->stddev * a->stddev * (count_a - 1) + b->stddev * b->stddev * (count_b - 1);
@@ -147,10 +147,11 @@ void stats_merge(Stats **into, const Stats *from)
         return;
     }
     Stats *held = *into;
+    const bool bounded = held->min != MISSING && from->min != MISSING;
     Stats both = {
         .count = number_add(held->count, from->count),
         .min = number_min(held->min, from->min),
-        .max = number_max(held->max, from->max),
+        .max = bounded ? number_max(held->max, from->max) : MISSING,
         .total = number_add(held->total, from->total),
         .stddev = pooled_stddev(held, from),
         .histogram = add_histograms(&held->histogram, &from->histogram),
@@ -159,8 +160,9 @@ void stats_merge(Stats **into, const Stats *from)
                            ? (double)both.total
                            : held->mean * (double)held->count + from->mean * (double)from->count;
     both.mean = sum / (double)both.count;
-    both.estimated = both.count > 2 && both.min < both.max;
-    if (both.histogram.count || !both.estimated)
+    const bool exact = bounded && (both.count <= 2 || both.min == both.max);
+    both.estimated = !exact && both.histogram.count;
+    if (exact || both.estimated)
         set_quantiles(&both, estimated_sample, &both);
     else
         for (int q = 0; q < QUANTILE_COUNT; q++)

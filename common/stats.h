@@ -29,8 +29,9 @@ typedef struct {
 
 extern const QuantileInfo quantile_info[QUANTILE_COUNT];
 
-/* A metric without samples has no Stats: the pointer is NULL. In a profile that a script wrote,
- * the histogram may have no bins and quantiles may be NAN. */
+/* A metric without samples has no Stats: the pointer is NULL. From Proton or a user's script,
+ * only count, total and mean are sure: the rest may be MISSING, NAN or empty, and merges as that.
+ */
 typedef struct {
     int64_t count, min, max;
     int64_t total; /* stops at INT64_MAX, which only sums of rates reach; the mean stays right */
