@@ -66,9 +66,14 @@ Point *figure_add_point(Figure *figure, double x, double y)
     return VECTOR_ADD(&series->points, (Point){.x = x, .y = y, .low = NAN, .high = NAN});
 }
 
+bool figure_can_spread(const Stats *spread)
+{
+    return spread && spread->histogram.count && spread->min >= 0 && spread->max >= spread->min;
+}
+
 void figure_add_spread(Figure *figure, size_t category, const Stats *spread)
 {
-    if (spread)
+    if (figure_can_spread(spread))
         figure_add_point(figure, (double)category, spread->quantile[QUANTILE_MEDIAN])->spread =
             spread;
 }

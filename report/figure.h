@@ -42,7 +42,7 @@ typedef struct {
 /* Colours from 0 up are those of the report's configurations, the same in every figure. */
 enum {
     COLOUR_PART = -1,      /* not a configuration: the next of a second palette */
-    COLOUR_REFERENCE = -2, /* an ideal or a fit: neutral and dashed, without markers */
+    COLOUR_REFERENCE = -2, /* an ideal or a fit: dashed, without markers; as a bar, grey */
 };
 
 typedef struct {
@@ -79,7 +79,10 @@ void figure_add_mark(Figure *figure, double x, const char *label);
 /* These add to the latest series. The point is good until the next is added. */
 Point *figure_add_point(Figure *figure, double x, double y);
 
-/* Does nothing for NULL. Only violins use the category. */
+/* False for NULL, and for statistics that came without a histogram. */
+bool figure_can_spread(const Stats *spread);
+
+/* Does nothing with what cannot be spread. Only violins use the category. */
 void figure_add_spread(Figure *figure, size_t category, const Stats *spread);
 
 /* True if no point is known, so that there is nothing to draw. */

@@ -1,0 +1,7 @@
+# The same again in the other formats.
+do for [i = 2:words(formats)] {
+    eval begin(word(formats, i))
+    replot
+}
+set terminal unknown
+unset output
