@@ -22,4 +22,10 @@ bool format_detect(const char *path, Format *format, Error *error);
 /* For messages: "an Nsight Systems export", "a navc profile", ... */
 const char *format_title(Format format);
 
+/* The first key of what `navc merge` writes. */
+#define FORMAT_MERGE_KEY "navcMerge"
+
+/* Whether `navc merge` or SGLang's merger wrote the file, whatever it is called now. */
+bool format_is_merged_timeline(const char *path);
+
 #endif

@@ -50,4 +50,8 @@ void json_write_integer(JsonWriter *writer, const char *key, int64_t value);
 void json_write_real(JsonWriter *writer, const char *key, double value);
 void json_write_bool(JsonWriter *writer, const char *key, bool value);
 
+/* Bare values, for output that is put together by hand. */
+void json_add_string(Buffer *out, const char *text, size_t length);
+void json_add_integer(Buffer *out, int64_t value);
+
 #endif

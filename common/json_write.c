@@ -5,10 +5,9 @@
 #include "common/json.h"
 #include "common/text.h"
 
-static void add_string(Buffer *out, const char *text)
+static void add_escaped(Buffer *out, const char *text, size_t length)
 {
-    char *valid = text_repair(text, strlen(text));
-    buffer_add_char(out, '"');
+    char *valid = text_repair(text, length);
     for (const char *at = valid; *at; at++) {
         const char *plain = at;
         while ((unsigned char)*at >= 0x20 && *at != '"' && *at != '\\')
@@ -21,11 +20,23 @@ static void add_string(Buffer *out, const char *text)
         else
             buffer_printf(out, "\\u%04x", (unsigned)*at);
     }
-    buffer_add_char(out, '"');
     free(valid);
 }
 
-static void add_integer(Buffer *out, int64_t value)
+void json_add_string(Buffer *out, const char *text, size_t length)
+{
+    size_t plain = 0;
+    while (plain < length && (signed char)text[plain] >= ' ' && text[plain] != '"' &&
+           text[plain] != '\\')
+        plain++;
+    buffer_add_char(out, '"');
+    buffer_add_bytes(out, text, plain);
+    if (plain < length)
+        add_escaped(out, text + plain, length - plain);
+    buffer_add_char(out, '"');
+}
+
+void json_add_integer(Buffer *out, int64_t value)
 {
     char digits[20];
     char *first = digits + sizeof digits;
@@ -46,7 +57,7 @@ static void add_real(Buffer *out, double value)
         const int64_t cents = (int64_t)hundredths % 100;
         const char fraction[] = {'.', (char)('0' + cents / 10), (char)('0' + cents % 10)};
         buffer_add(out, value < 0 ? "-" : "");
-        add_integer(out, (int64_t)hundredths / 100);
+        json_add_integer(out, (int64_t)hundredths / 100);
         buffer_add_bytes(out, fraction, cents ? 2U + (cents % 10 != 0) : 0);
         return;
     }
@@ -72,7 +83,7 @@ static void begin_value(JsonWriter *writer, const char *key)
     if (open)
         break_line(writer);
     if (key) {
-        add_string(&writer->out, key);
+        json_add_string(&writer->out, key, strlen(key));
         buffer_add(&writer->out, open ? ": " : ":");
     }
     writer->needs_comma = true;
@@ -120,7 +131,7 @@ void json_write_text(JsonWriter *writer, const char *key, const char *text)
 {
     begin_value(writer, key);
     if (text)
-        add_string(&writer->out, text);
+        json_add_string(&writer->out, text, strlen(text));
     else
         buffer_add(&writer->out, "null");
 }
@@ -129,7 +140,7 @@ void json_write_integer(JsonWriter *writer, const char *key, int64_t value)
 {
     begin_value(writer, key);
     if (value != MISSING)
-        add_integer(&writer->out, value);
+        json_add_integer(&writer->out, value);
     else
         buffer_add(&writer->out, "null");
 }

@@ -39,13 +39,14 @@ void profile_free_entry(Entry *entry)
     free(entry->sizes.items);
 }
 
-static void free_section(Section *section)
+void profile_free_section(Section *section)
 {
     for (size_t i = 0; i < section->entries.count; i++)
         profile_free_entry(&section->entries.items[i]);
     free(section->entries.items);
     for (int m = 0; m < METRIC_COUNT; m++)
         stats_free(section->all[m]);
+    *section = (Section){0};
 }
 
 static void free_process(Process *process)
@@ -80,7 +81,7 @@ void profile_free(Profile *profile)
         free(profile->sources.items[i].schema);
     }
     for (int s = 0; s < SECTION_COUNT; s++)
-        free_section(&profile->section[s]);
+        profile_free_section(&profile->section[s]);
     for (size_t i = 0; i < profile->processes.count; i++)
         free_process(&profile->processes.items[i]);
     for (size_t i = 0; i < profile->devices.count; i++)

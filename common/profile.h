@@ -234,8 +234,9 @@ Source *profile_add_source(Profile *profile, const char *path, const char *forma
 /* Gives each metric that Section.all lacks the merged statistics of the entries. */
 void profile_complete_totals(Section *section);
 
-/* Frees what the entry points to. */
+/* These free what their argument points to; the section is left empty. */
 void profile_free_entry(Entry *entry);
+void profile_free_section(Section *section);
 
 /* The order of an entry's size classes, for qsort. */
 int profile_compare_sizes(const void *left, const void *right);

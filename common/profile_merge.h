@@ -15,12 +15,13 @@ typedef struct ProfileMerge ProfileMerge;
 ProfileMerge *profile_merge_begin(const Config *config);
 
 /* Takes the profile, whatever the outcome; `path` names it in messages. It is an error if its
- * window differs from the others', or if the same trace has been added before. */
+ * window differs from the others'. */
 bool profile_merge_add(ProfileMerge *merge, Profile *profile, const char *path, Error *error);
 
 /* Frees the merge and gives the run's profile. Its warnings tell of ranks that are missing, doubled
- * or were numbered here, and of clocks that could not be aligned. The order of adding shows only in
- * the last digits of standard deviations, and in what is folded once a limit is passed. */
+ * or were numbered here, of a trace given twice, and of clocks that could not be aligned. The order
+ * of adding shows only in the last digits of standard deviations, and in what is folded once a
+ * limit is passed. */
 Profile *profile_merge_end(ProfileMerge *merge);
 
 /* For giving up after an error. */

@@ -1,0 +1,20 @@
+/* The ranks of a merged run: numbering those that their traces do not, and checking the set. */
+#ifndef NAVC_COMMON_PROFILE_RANKS_H
+#define NAVC_COMMON_PROFILE_RANKS_H
+
+#include "common/profile.h"
+
+/* Each warning from here begins with this. */
+#define PROFILE_RANKS_WARNING "ranks: "
+
+/* Numbers the processes of sources that state no rank, by the "rank N" in each file's name or else
+ * in the sources' order, and warns of how. Where some have a GPU, the others stay without. */
+void profile_assign_ranks(Profile *profile);
+
+/* Warns of missing and doubled ranks, and of unlike world sizes. The profile must be sorted. */
+void profile_check_ranks(Profile *profile);
+
+/* The N of the last "rankN", "rank-N", "rank_N" or "rank.N" in a file's name, or MISSING. */
+int64_t profile_rank_in_name(const char *file);
+
+#endif
