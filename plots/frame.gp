@@ -32,9 +32,13 @@ do for [i = 1:(legend eq "none" ? 0 : series_count)] {
 }
 
 set border (row_count ? 1 : 3) back linewidth 0.8 linecolor rgb axis_colour
-set tics nomirror out scale 0.6, 0.3 textcolor rgb soft_ink
+set tics scale 0.6, 0.3
+unset x2tics
+unset y2tics
+set xtics nomirror out offset 0, 0.25 textcolor rgb soft_ink
+set ytics nomirror out offset 0.3, 0 textcolor rgb soft_ink
 set grid back linetype 1 linewidth 0.7 linecolor rgb grid_colour
-if (row_count) { set grid noytics }
+if (row_count) { unset ytics }
 if (column_count) { set grid noxtics }
 set label x_title at graph 0.5, screen upward(13) center textcolor rgb ink
 set label y_title at screen across(15), graph 0.5 center rotate by 90 textcolor rgb ink
@@ -60,10 +64,10 @@ do for [i = 1:column_count] {
 
 # The factors make text, lines and markers the same size in each format.
 svg_terminal = sprintf("svg size %d, %d fontscale 1", page_width, page_height)
-png_terminal = sprintf("pngcairo size %d, %d fontscale %g linewidth %g pointscale %g", \
+png_terminal = sprintf("pngcairo size %d, %d fontscale %g linewidth %g pointscale %g dashlength 2", \
     page_width * png_zoom, page_height * png_zoom, 0.75 * png_zoom, png_zoom, 1.4 * png_zoom)
-pdf_terminal = sprintf("pdfcairo size %fin, %fin fontscale 0.75 linewidth 1 pointscale 1.4", \
-    page_width / 72.0, page_height / 72.0)
+pdf_terminal = sprintf("pdfcairo size %fin, %fin fontscale 0.75 linewidth %g pointscale 1.4", \
+    page_width / 72.0, page_height / 72.0, GPVAL_VERSION < 6 ? 2 : 1) . " dashlength 2"
 begin(kind) = "set terminal " . value(kind . "_terminal") . \
     " noenhanced font sized(text_size) background rgb 'white'" . \
     (exists("piped") ? "" : "; set output stem . '." . kind . "'")

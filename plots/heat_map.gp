@@ -4,7 +4,7 @@ set border 15 front
 eval "set palette defined " . (is_signed ? signed_heat_colours : heat_colours)
 set palette maxcolors 64
 set cbrange [0:1]
-set cbtics scale 0
+set cbtics scale 0 offset -0.4, 0 textcolor rgb soft_ink
 set colorbox vertical user noborder \
     origin screen 1 - across(margin_right - 12), screen upward(margin_bottom) \
     size screen across(10), screen 1 - upward(margin_top + margin_bottom)

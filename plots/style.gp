@@ -36,8 +36,8 @@ marker(n) = markers[n % 5 + 1]
 ink_on(colour) = 3 * channel(colour, 16) + 6 * channel(colour, 8) + channel(colour, 0) > 1300 \
                  ? ink : 0xFFFFFF
 set dashtype 2 (5, 4)
-set dashtype 3 (1.5, 3)
-set dashtype 4 (9, 3, 1.5, 3)
+set dashtype 3 (2, 3)
+set dashtype 4 (9, 3, 2, 3)
 dash(n) = n % 4 + 1
 
 sized(size) = sprintf("%s,%g", typeface, size)

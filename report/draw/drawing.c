@@ -8,6 +8,7 @@
 #include "common/log.h"
 #include "common/number.h"
 #include "common/spawn.h"
+#include "report/draw/glyphs.h"
 #include "report/draw/gnuplot.h"
 #include "report/draw/script.h"
 #include "report/draw/sketch.h"
@@ -23,7 +24,8 @@ typedef VECTOR(DrawingJob) Jobs;
 struct Drawing {
     OutputOptions options;
     DrawingSink sink;
-    bool has_gnuplot, warned;
+    bool has_gnuplot, warned_of_gnuplot, warned_of_fonts;
+    Glyphs glyphs;
     VECTOR(pthread_t) threads;
     pthread_mutex_t lock; /* over all that follows */
     pthread_cond_t work_came, work_went;
@@ -81,7 +83,7 @@ static void draw_batch(Drawing *drawing)
     pthread_mutex_unlock(&drawing->lock);
 
     Error error;
-    const bool ok = gnuplot_draw(batch, count, 30, &error);
+    const bool ok = gnuplot_draw(batch, count, &error);
 
     pthread_mutex_lock(&drawing->lock);
     drawing->under_way -= count;
@@ -199,6 +201,30 @@ static void enqueue(Drawing *drawing, DrawingJob *job)
     pthread_mutex_unlock(&drawing->lock);
 }
 
+/* An SVG keeps every character, since whoever views it may have the fonts. */
+static void draw_without_missing_glyphs(Drawing *drawing, DrawingJob *job)
+{
+    char *script = job->formats & ~(unsigned)FIGURES_SVG
+                       ? glyphs_replace_missing(&drawing->glyphs, job->script.text)
+                       : NULL;
+    if (!script)
+        return;
+    if (!drawing->warned_of_fonts)
+        log_warning("some characters of names or labels are in no installed font, so PNG and PDF "
+                    "figures show them as '?'; the Noto fonts have nearly all");
+    drawing->warned_of_fonts = true;
+    if (job->formats & FIGURES_SVG) {
+        DrawingJob svg = {text_copy(job->path), job->exhibit, .formats = FIGURES_SVG};
+        buffer_add(&svg.script, job->script.text);
+        buffer_add(&svg.data, job->data.text);
+        enqueue(drawing, &svg);
+        job->formats &= ~(unsigned)FIGURES_SVG;
+    }
+    buffer_clear(&job->script);
+    buffer_add(&job->script, script);
+    free(script);
+}
+
 void drawing_add(Drawing *drawing, const char *path, const Figure *figure, size_t exhibit)
 {
     DrawingJob job = {.exhibit = exhibit, .formats = drawing->options.figure_formats};
@@ -207,16 +233,18 @@ void drawing_add(Drawing *drawing, const char *path, const Figure *figure, size_
     job.path = text_copy(path);
     if (exhibit != DRAWING_NO_EXHIBIT)
         job.formats |= FIGURES_SVG;
-    store_sources(drawing, &job);
     if (drawing->has_gnuplot) {
+        draw_without_missing_glyphs(drawing, &job);
+        store_sources(drawing, &job);
         enqueue(drawing, &job);
         return;
     }
-    if (!drawing->warned)
+    if (!drawing->warned_of_gnuplot)
         log_warning("gnuplot was not found, so each figure has its script and data but no image; "
                     "install it with `apt install gnuplot-nox`, `dnf install gnuplot` or "
                     "`conda install -c conda-forge gnuplot`");
-    drawing->warned = true;
+    drawing->warned_of_gnuplot = true;
+    store_sources(drawing, &job);
     free_job(&job);
 }
 
@@ -230,7 +258,7 @@ bool drawing_wait(Drawing *drawing, Error *error)
     log_progress_end(progress);
     const bool ok = !drawing->failed;
     if (!ok)
-        error_set(error, "%s/%s", drawing->options.folder, drawing->error.message);
+        *error = drawing->error;
     pthread_mutex_unlock(&drawing->lock);
     return ok;
 }
@@ -246,6 +274,7 @@ void drawing_free(Drawing *drawing)
     for (size_t i = 0; i < drawing->threads.count; i++)
         pthread_join(drawing->threads.items[i], NULL);
     free(drawing->threads.items);
+    glyphs_free(&drawing->glyphs);
     drop_jobs(&drawing->waiting);
     drop_jobs(&drawing->finished);
     pthread_cond_destroy(&drawing->work_went);

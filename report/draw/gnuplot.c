@@ -5,6 +5,8 @@
 #include "common/spawn.h"
 #include "report/output.h"
 
+#define DEFAULT_LIMIT_S 20.0
+
 const ImageFormatInfo image_formats[IMAGE_COUNT] = {
     [IMAGE_PNG] = {"png", FIGURES_PNG, "\x89PNG\r\n", "IEND\xAE\x42\x60\x82"},
     [IMAGE_SVG] = {"svg", FIGURES_SVG, "<?xml", "</svg>\n"},
@@ -51,13 +53,22 @@ static bool take_images(DrawingJob *job, const Buffer *output, size_t *at)
     return true;
 }
 
-bool gnuplot_draw(DrawingJob *jobs, size_t count, double limit_s, Error *error)
+/* Time to start, and a twentieth of that for each figure: some twenty times what they take. */
+static double time_limit_s(size_t figures)
+{
+    const char *setting = getenv("NAVC_GNUPLOT_TIMEOUT");
+    const double chosen = setting ? strtod(setting, NULL) : 0;
+    return (chosen > 0 ? chosen : DEFAULT_LIMIT_S) * (1 + (double)figures / 20);
+}
+
+bool gnuplot_draw(DrawingJob *jobs, size_t count, Error *error)
 {
     static const char *const arguments[] = {"gnuplot", "--default-settings", NULL};
     Buffer input = {0};
     for (size_t i = 0; i < count; i++)
         add_job(&input, &jobs[i]);
-    const SpawnRequest request = {.arguments = arguments, .input = input.text, .limit_s = limit_s};
+    const SpawnRequest request = {
+        .arguments = arguments, .input = input.text, .limit_s = time_limit_s(count)};
     SpawnResult result;
     const bool ran = spawn_run(&request, &result, error);
     size_t drawn = 0;
@@ -72,10 +83,10 @@ bool gnuplot_draw(DrawingJob *jobs, size_t count, double limit_s, Error *error)
     for (int i = 0; i < IMAGE_COUNT; i++)
         buffer_free(&failed->images[i]);
     char *cause = text_copy(ran ? "gnuplot gave no whole image" : error->message);
-    error_set(error,
-              "%s.gp: %s; navc needs gnuplot 5.4 or later, with cairo for PNG and PDF, "
-              "and `--figures none` reports without it",
-              failed->path, cause);
+    error_set(error, "%s.gp: %s; %s, and `--figures none` reports without figures", failed->path,
+              cause,
+              result.timed_out ? "NAVC_GNUPLOT_TIMEOUT sets the seconds allowed"
+                               : "PNG and PDF need gnuplot 5.4 or later with cairo");
     free(cause);
     return false;
 }

@@ -39,6 +39,6 @@ typedef struct {
 void gnuplot_set_formats(Buffer *script, unsigned formats);
 
 /* Fills in the images. On failure the error names the first figure that lacks one. */
-bool gnuplot_draw(DrawingJob *jobs, size_t count, double limit_s, Error *error);
+bool gnuplot_draw(DrawingJob *jobs, size_t count, Error *error);
 
 #endif

@@ -53,8 +53,7 @@ void sketch_rows(Sketch *sketch, NameList names, double row_height, const char *
     write_title(sketch, "y_title",
                 lettering_fit(titled ? title : "", TEXT_SIZE, sketch->plot_height + 30));
     script_set_list(&sketch->script, "row", &shown);
-    buffer_printf(&sketch->script, "row_step = %zu\nset yrange [%.1f:-0.5]\nunset ytics\n", step,
-                  count - 0.5);
+    buffer_printf(&sketch->script, "row_step = %zu\nset yrange [%.1f:-0.5]\n", step, count - 0.5);
     text_list_free(&shown);
     free(names.items);
 }

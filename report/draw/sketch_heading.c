@@ -27,6 +27,7 @@ static bool repeats_categories(const Sketch *sketch)
 
 static void write_looks(Sketch *sketch, Legend legend)
 {
+    static const char *const greys[] = {"soft_ink", "ink", "axis_colour"};
     Buffer *script = &sketch->script;
     const size_t count = sketch->series.count;
     buffer_printf(script,
@@ -39,7 +40,7 @@ static void write_looks(Sketch *sketch, Legend legend)
         const int number = colour == COLOUR_PART ? parts++ : colour;
         buffer_printf(script, "series_colour[%zu] = ", i);
         if (colour == COLOUR_REFERENCE)
-            buffer_add(script, legend == LEGEND_BOXES ? "neutral_colour" : "soft_ink");
+            buffer_add(script, legend == LEGEND_BOXES ? "neutral_colour" : greys[references % 3]);
         else
             buffer_printf(script, "%s_colour(%d)", colour == COLOUR_PART ? "part" : "run", number);
         buffer_printf(script, "; series_dash[%zu] = dash(%d); series_marker[%zu] = ", i,
