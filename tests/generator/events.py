@@ -84,6 +84,10 @@ class HostEvent:
     end: int | None
     thread: int
 
+    @property
+    def length_ns(self) -> int:
+        return 0 if self.end is None else self.end - self.start
+
 
 @dataclass
 class Call(HostEvent):

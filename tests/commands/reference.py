@@ -1,0 +1,178 @@
+"""What a trace's profile must hold, worked out plainly from the events and not from any file."""
+
+from __future__ import annotations
+
+import bisect
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tests.generator import CopyKind, Process, Trace
+from tests.generator.events import (Annotation, Call, Copy, GpuWork, Graph, Interval, Kernel,
+                                    LibraryCall, Memset)
+from tests.generator.trace import BACKTRACE_CLASS, NVTX_MARK
+
+SECTIONS = ("kernels", "kernel_variants", "transfers", "api", "nvtx", "mpi", "ucx")
+METRICS = ("duration_ns", "launch_overhead_ns", "slack_ns")
+PERCENTILES = {"p5": 5, "p25": 25, "median": 50, "p75": 75, "p90": 90, "p95": 95, "p99": 99}
+
+
+def statistics(samples: list[int]) -> dict[str, float]:
+    ordered, count, total = sorted(samples), len(samples), sum(samples)
+    spread = count * sum(value * value for value in samples) - total * total
+    figures = {"count": count, "total": total, "min": ordered[0], "max": ordered[-1],
+               "mean": total / count,
+               "stddev": math.sqrt(spread / count / (count - 1)) if count > 1 else 0.0}
+    for key, percent in PERCENTILES.items():
+        place, part = divmod(percent * (count - 1), 100)
+        above = ordered[min(place + 1, count - 1)]
+        figures[key] = ordered[place] + (above - ordered[place]) * part / 100
+    return figures
+
+
+def union(works: Sequence[GpuWork]) -> list[Interval]:
+    merged: list[Interval] = []
+    for start, end in sorted((work.start, work.end) for work in works):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(merged[-1][1], end)
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def covered_ns(works: Sequence[GpuWork]) -> int:
+    return sum(end - start for start, end in union(works))
+
+
+def is_nccl(work: GpuWork) -> bool:
+    return isinstance(work, Kernel) and work.name.startswith("nccl")
+
+
+def device_figures(works: list[GpuWork]) -> dict[str, Any]:
+    comm = [work for work in works if is_nccl(work)]
+    compute = [work for work in works if isinstance(work, (Kernel, Graph)) and not is_nccl(work)]
+    kernels = [work for work in works if isinstance(work, Kernel)]
+    busy = union(works)
+    return {"span_ns": busy[-1][1] - busy[0][0], "busy_ns": covered_ns(works),
+            "compute_ns": covered_ns(compute), "comm_ns": covered_ns(comm),
+            "exposed_comm_ns": covered_ns([*comm, *compute]) - covered_ns(compute),
+            "kernels": len(kernels), "kernel_ns": sum(work.end - work.start for work in kernels),
+            "launches": sum(work.graph_node is None for work in kernels)}
+
+
+def api_name(call: Call) -> str:
+    return re.sub(r"_v\d{4,}$", "", call.name)
+
+
+class Reference:
+    def __init__(self, trace: Trace) -> None:
+        self.samples: dict[tuple[str, str, str], list[int]] = defaultdict(list)
+        self.tallies: Counter[tuple[str, str, str]] = Counter()
+        self.devices: dict[tuple[int, int], dict[str, Any]] = {}
+        self.damaged_rows = self.gpu_ns = 0
+        self.latest_annotation = max((event.start if event.end is None else event.end
+                                      for process in trace.processes for event in process.events
+                                      if isinstance(event, Annotation)), default=0)
+        for process in trace.processes:
+            self.add_process(process)
+
+    def add_process(self, process: Process) -> None:
+        events = [event for event in process.events if event.end is None or event.end >= event.start]
+        self.damaged_rows += len(process.events) - len(events)
+        launches: dict[int, Call] = {}
+        for call in sorted((event for event in events if isinstance(event, Call)
+                            and event.event_class != BACKTRACE_CLASS), key=lambda call: call.start):
+            self.samples["api", api_name(call), "duration_ns"].append(call.length_ns)
+            launches.setdefault(call.correlation, call)
+        works = [event for event in events if isinstance(event, GpuWork)]
+        for work in works:
+            self.add_work(work, launches.get(work.correlation))
+        for device in {work.device for work in works}:
+            self.devices[process.pid, device] = device_figures(
+                [work for work in works if work.device == device])
+        self.add_ranges([event for event in events if isinstance(event, Annotation)
+                         and event.event_type != NVTX_MARK],
+                        [(launches[work.correlation], work) for work in works
+                         if work.correlation in launches])
+        calls = {(event.thread, event.start, event.name): event for event in events
+                 if isinstance(event, LibraryCall)}
+        for event in calls.values():
+            section = "mpi" if event.table.startswith("MPI") else "ucx"
+            self.samples[section, event.name, "duration_ns"].append(event.length_ns)
+
+    def add_work(self, work: GpuWork, launch: Call | None) -> None:
+        self.gpu_ns += work.end - work.start
+        if launch:
+            self.add_launched("api", api_name(launch), work)
+        if isinstance(work, Kernel):
+            self.add_kernel("kernels", work.name, work, launch)
+            self.add_kernel("kernel_variants", work.demangled, work, launch)
+        elif isinstance(work, (Copy, Memset)):
+            name = CopyKind(work.kind).label if isinstance(work, Copy) else "Memset"
+            self.samples["transfers", name, "duration_ns"].append(work.end - work.start)
+            self.samples["transfers", name, "size_bytes"].append(work.size)
+
+    def add_kernel(self, section: str, name: str, kernel: Kernel, launch: Call | None) -> None:
+        self.samples[section, name, "duration_ns"].append(kernel.end - kernel.start)
+        if kernel.graph_node:
+            self.tallies[section, name, "graph_nodes"] += 1
+        elif not launch:
+            self.tallies[section, name, "without_launch"] += 1
+        else:
+            slack = kernel.start - launch.start - launch.length_ns
+            self.samples[section, name, "launch_overhead_ns"].append(launch.length_ns)
+            if slack >= 0:
+                self.samples[section, name, "slack_ns"].append(slack)
+            else:
+                self.tallies[section, name, "early_starts"] += 1
+
+    def add_launched(self, section: str, name: str, work: GpuWork) -> None:
+        for time, count in (("gpu_ns", "gpu_ops"), ("kernel_ns", "kernels")):
+            if time == "gpu_ns" or isinstance(work, Kernel):
+                self.tallies[section, name, time] += work.end - work.start
+                self.tallies[section, name, count] += 1
+
+    def add_ranges(self, ranges: list[Annotation], launched: list[tuple[Call, GpuWork]]) -> None:
+        launched.sort(key=lambda pair: (pair[0].thread, pair[0].start))
+        places = [(call.thread, call.start) for call, _ in launched]
+        for event in ranges:
+            end = self.latest_annotation if event.end is None else event.end
+            text = re.sub(r", (seq|op_id) = \d+", "", event.name)
+            name = f"{event.domain}:{text}" if event.domain else text
+            self.samples["nvtx", name, "duration_ns"].append(end - event.start)
+            if event.domain == "MPI":
+                self.samples["mpi", text, "duration_ns"].append(end - event.start)
+            for call, work in launched[bisect.bisect_left(places, (event.thread, event.start)):
+                                       bisect.bisect_right(places, (event.thread, end))]:
+                if call.start + call.length_ns <= end:
+                    self.add_launched("nvtx", name, work)
+
+    def figures(self) -> Iterator[tuple[tuple[Any, ...], float]]:
+        for place, samples in self.samples.items():
+            yield from (((*place, key), value) for key, value in statistics(samples).items())
+        yield from self.tallies.items()
+        for device, figures in self.devices.items():
+            yield from ((("devices", device, key), value) for key, value in figures.items())
+        yield ("sources", 0, "damaged_rows"), self.damaged_rows
+        yield ("tree", 0, "gpu_ns"), self.gpu_ns
+
+    def faults(self, profile: dict[str, Any]) -> list[str]:
+        """Where the profile differs: integers at all, other figures beyond rounding."""
+        found: dict[str, Any] = {section: {entry["name"]: entry for entry in profile[section]}
+                                 for section in SECTIONS}
+        faults = [f"unexpected {section} {name[:60]} {metric}" for section in SECTIONS
+                  for name, entry in found[section].items() for metric in METRICS
+                  if entry.get(metric) and (section, name, metric) not in self.samples]
+        found.update(devices={(row["pid"], row["device"]): row for row in profile["devices"]},
+                     sources=dict(enumerate(profile["sources"])),
+                     tree=dict(enumerate(profile["tree"])))
+        for place, expected in self.figures():
+            value: Any = found
+            for key in place:
+                value = (value or {}).get(key)
+            if value != expected and not (isinstance(expected, float) and value is not None
+                                          and math.isclose(value, expected, rel_tol=1e-9)):
+                faults.append(f"{[str(key)[:60] for key in place]}: {value}, not {expected}")
+        return faults
