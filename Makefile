@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 PYTHON ?= python3
 PKG_CONFIG ?= pkg-config
 
-LIBRARIES := sqlite3 libcjson zlib yajl libzip
+LIBRARIES := sqlite3 libcjson zlib libzip
 WARNINGS  := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
              -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings
 
