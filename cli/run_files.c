@@ -80,7 +80,8 @@ static Candidate examine(const char *path, bool named, bool alone)
         candidate.skip = SKIP_UNRELATED;
     else if (!format_detect(path, &candidate.file.format, &ignored))
         candidate.file.format = FORMAT_UNREADABLE;
-    else if (!alone && candidate.file.format == FORMAT_CHROME && text_starts_with(name, "merged-"))
+    else if (!alone && candidate.file.format == FORMAT_CHROME &&
+             (text_starts_with(name, "merged-") || format_is_merged_timeline(path)))
         candidate.skip = SKIP_MERGED;
     return candidate;
 }

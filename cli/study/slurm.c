@@ -80,10 +80,20 @@ static Job make_job(const Submission *submission, const char *name, const char *
     text_list_add(&job.command, "sbatch");
     text_list_add(&job.command, "--parsable");
     text_list_add(&job.command, "--job-name=navc-%s", name);
-    text_list_add(&job.command, "--chdir=%s", submission->folder);
     text_list_add(&job.command, "--ntasks=1");
     add_options(&job.command, &submission->study->slurm_settings.options);
     return job;
+}
+
+/* The script appends to its log itself; this adds Slurm's own messages, such as that time is up.
+ * Slurm would read '%' and '\' in the folder as a pattern, fail to open it, and not run the job. */
+static void add_log_options(Job *job, const char *folder, const char *pattern)
+{
+    text_list_add(&job->command, "--open-mode=append");
+    if (strpbrk(folder, "%\\"))
+        text_list_add(&job->command, "--output=/dev/null");
+    else
+        text_list_add(&job->command, "--output=%s/%s", folder, pattern);
 }
 
 static void add_extract_flags(const Submission *submission, TextList *flags)
@@ -124,7 +134,7 @@ static Job make_extract_job(const Submission *submission)
                       concurrent);
     else
         text_list_add(&job.command, "--array=0-%zu", submission->task_count - 1);
-    text_list_add(&job.command, "--output=extract-%%a.log");
+    add_log_options(&job, submission->folder, "extract-%a.log");
     return job;
 }
 
@@ -142,8 +152,7 @@ static Job make_report_job(const Submission *submission, char **arguments, const
     free(here);
 
     add_options(&job.command, &submission->study->slurm_settings.report_options);
-    text_list_add(&job.command, "--output=report.out");
-    text_list_add(&job.command, "--error=report.log");
+    add_log_options(&job, submission->folder, "report.log");
     /* With "afterok", one failed extraction would leave this job pending for ever. */
     if (array_id)
         text_list_add(&job.command, "--dependency=afterany:%s", array_id);
@@ -285,31 +294,39 @@ static bool submit_array(const Submission *submission, Job *array, Error *error)
     return true;
 }
 
+static bool submit_report(const Submission *submission, char **arguments, const char *array_id,
+                          Job *report, Error *error)
+{
+    const Study *study = submission->study;
+    *report = make_report_job(submission, arguments, array_id);
+    if (study->wait && !study->dry_run)
+        log_note("waiting for the report job; the logs are in %s", submission->folder);
+    if (!submit_job(report, study->dry_run, error)) {
+        if (array_id)
+            log_note("job %s goes on extracting; submit the study again for its report", array_id);
+        return false;
+    }
+    if (!study->wait && !study->dry_run) {
+        char *folder = text_printable(submission->folder);
+        printf("Submitted the report as job %s\nScripts and logs: %s\n", report->id, folder);
+        free(folder);
+    }
+    return true;
+}
+
 static Status submit_jobs(const Submission *submission, char **arguments, Error *error)
 {
     const Study *study = submission->study;
     Job array = {0};
     Job report = {0};
     Status status = STATUS_FAILED;
-    if (submission->task_count && !submit_array(submission, &array, error))
-        goto done;
-    report = make_report_job(submission, arguments, array.id);
-    if (study->wait && !study->dry_run)
-        log_note("waiting for the report job; the logs are in %s", submission->folder);
-    if (!submit_job(&report, study->dry_run, error)) {
-        if (array.id)
-            log_note("job %s goes on extracting; submit the study again for its report", array.id);
-        goto done;
-    }
-    status = STATUS_DONE;
-    if (study->wait && !study->dry_run) {
+    if ((submission->task_count && !submit_array(submission, &array, error)) ||
+        !submit_report(submission, arguments, array.id, &report, error))
+        study_state_mark_failed(submission->state, &(TextList){0}, error);
+    else if (study->wait && !study->dry_run)
         status = relay_outcome(submission->folder, report.id, error);
-    } else if (!study->dry_run) {
-        char *folder = text_printable(submission->folder);
-        printf("Submitted the report as job %s\nScripts and logs: %s\n", report.id, folder);
-        free(folder);
-    }
-done:
+    else
+        status = STATUS_DONE;
     free_job(&array);
     free_job(&report);
     return status;

@@ -109,21 +109,6 @@ static Status report_with_history(Work *work, Error *error)
     return status;
 }
 
-static void record_failure(const Work *work, const Error *error)
-{
-    Buffer reason = {0};
-    for (size_t i = 0; i <= work->failures.count; i++) {
-        char *line =
-            text_printable(i < work->failures.count ? work->failures.items[i] : error->message);
-        buffer_printf(&reason, "%s%s", i ? "\n" : "", line);
-        free(line);
-    }
-    /* If this fails too, as on a full disk, the note that was left at the start remains. */
-    Error ignored;
-    (void)study_state_mark_incomplete(&work->state, reason.text, &ignored);
-    buffer_free(&reason);
-}
-
 static Status run_here(Work *work, Error *error)
 {
     if (!study_state_lock(&work->state, error) ||
@@ -133,7 +118,7 @@ static Status run_here(Work *work, Error *error)
                         input_load_runs(&work->runs, &work->study.reporting.input, error);
     const Status status = loaded ? report_with_history(work, error) : error->status;
     if (status == STATUS_FAILED || status == STATUS_USAGE)
-        record_failure(work, error);
+        study_state_mark_failed(&work->state, &work->failures, error);
     else
         study_state_mark_complete(&work->state, &work->runs);
     return status;
@@ -149,7 +134,7 @@ static Status run_study(Work *work, char **arguments, Error *error)
         return submit ? slurm_submit(study, &work->state, arguments, error)
                       : list_pending(&work->state);
     if (!study->dry_run)
-        record_failure(work, error);
+        study_state_mark_failed(&work->state, &work->failures, error);
     return error->status;
 }
 

@@ -49,8 +49,8 @@ static const struct {
 #define RESOURCE_KEYS "account partition time memory cpus options"
 
 /* sbatch options by which navc ties its jobs together and finds their output. */
-static const char *const reserved_options[] = {"--array",  "--chdir",    "--dependency", "--error",
-                                               "--output", "--parsable", "--wait",       "--wrap"};
+static const char *const reserved_options[] = {"--array",    "--dependency", "--error", "--output",
+                                               "--parsable", "--wait",       "--wrap"};
 
 Study study_defaults(void)
 {

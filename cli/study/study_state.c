@@ -153,6 +153,20 @@ bool study_state_mark_incomplete(const StudyState *state, const char *reason, Er
     return ok;
 }
 
+void study_state_mark_failed(const StudyState *state, const TextList *failures, const Error *error)
+{
+    Buffer reason = {0};
+    for (size_t i = 0; i <= failures->count; i++) {
+        char *line = text_printable(i < failures->count ? failures->items[i] : error->message);
+        buffer_printf(&reason, "%s%s", i ? "\n" : "", line);
+        free(line);
+    }
+    /* If this fails too, as on a full disk, the note that was left at the start remains. */
+    Error ignored;
+    (void)study_state_mark_incomplete(state, reason.text, &ignored);
+    buffer_free(&reason);
+}
+
 /* A job's folder holds only files. Failures are passed over: what stays is merely unused. */
 static void remove_entry(const char *path, bool is_folder)
 {

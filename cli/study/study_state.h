@@ -35,6 +35,9 @@ void study_state_survey(StudyState *state, InputRuns *runs, const InputOptions *
 /* Leaves a note beside the report that it is not current, and why. */
 bool study_state_mark_incomplete(const StudyState *state, const char *reason, Error *error);
 
+/* Puts the inputs' failures and the study's error into that note. */
+void study_state_mark_failed(const StudyState *state, const TextList *failures, const Error *error);
+
 /* Removes that note, and old profiles and job folders that these runs do not use. */
 void study_state_mark_complete(const StudyState *state, const InputRuns *runs);
 

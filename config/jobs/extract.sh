@@ -4,6 +4,8 @@
 
 # navc puts the settings here.
 
+task_log=extract-$SLURM_ARRAY_TASK_ID.log
+exec >>"$job_folder/$task_log" 2>&1
 # Threads follow this job's allocation, not the shell that submitted it.
 unset OMP_NUM_THREADS
 
@@ -15,11 +17,11 @@ for ((i = first; i < first + batch_size && i < ${#inputs[@]}; i++)); do
     [[ -e $profile ]] && continue
     # The report job reads this log to tell the user why a profile is missing.
     log=$job_folder/${profiles[i]}.log
-    echo "extract-$SLURM_ARRAY_TASK_ID.log" >"$log"
+    echo "$task_log" >"$log"
     "$navc" -df "${inputs[i]}" -nmo --save "$profile" "${flags[@]}" 2>&1 | tee -a -- "$log"
     status=${PIPESTATUS[0]}
     if ((status > 128)); then
-        echo "navc: error: ended by signal $((status - 128)); check the job's memory and time" >>"$log"
+        echo "navc: error: ended by signal $((status - 128)); check the job's limits" >>"$log"
     elif ((status > 125)); then
         echo "navc: error: $navc cannot be run on $HOSTNAME" >>"$log"
     fi
