@@ -28,7 +28,11 @@ typedef struct {
 
 typedef struct Repeats {
     VECTOR(NameTest) tests; /* by group, section and name */
+    size_t most_names; /* tested for one configuration */
 } Repeats;
+
+/* What a ratio to the baseline amounts to, given its p and the least that the samples allowed. */
+Change repeats_judge(const Config *config, double ratio, double p_value, double least_p);
 
 /* Tests the names that a configuration shares with the baseline, where both have repeats. NULL if
  * none has. timing_measure calls this. */

@@ -47,13 +47,14 @@ typedef struct {
     int64_t elapsed_ns; /* as docs/scaling.md defines it; MISSING without timestamps */
     double time_ns;     /* what is compared; NAN if nothing could be timed */
     Basis basis;        /* of time_ns */
-    char *timed;        /* in words: "the median of 20 steps (halo:step)" */
+    char *timed;        /* in words, the same for the same method: "the median step (...)" */
     int64_t steps;      /* instances of the --step range in each process; MISSING without --step */
     bool no_kernels;    /* none were recorded, and it is not a CPU-only program either */
     bool lost_events;
     bool step_ends_early;       /* much of the GPU work that steps launch runs after they end */
     VECTOR(Worker) workers;     /* none where the profile cannot tell how the time was spent */
     double part_ns[PART_COUNT]; /* the workers' mean, adding up to time_ns; NAN without workers */
+    struct Costs *costs;        /* the same time by name */
 } RunTiming;
 
 /* Why a configuration's time cannot be set against the baseline's. */
@@ -94,6 +95,13 @@ typedef struct Timing {
  * names but no output, so it can precede any writing. Fails on a --step that a run lacks, and on
  * --scale or --scaling without a count for each configuration. */
 bool timing_measure(Report *report, Error *error);
+
+/* The times of a configuration's runs. The caller frees the items. */
+Sample timing_sample(const Report *report, size_t group);
+
+/* A column of nanoseconds for each term, and a member for each part. */
+void timing_add_columns(Table *table, const Term *terms, size_t count);
+void timing_write_parts(const double part_ns[PART_COUNT], JsonWriter *writer);
 
 /* The tables of times and of repeats, under COMBINED_FOLDER; nothing for a single run. */
 void timing_write(const Report *report);

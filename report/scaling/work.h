@@ -1,0 +1,20 @@
+/* Whether two captures hold the same amount of work.
+ *
+ * A faster or slower program takes another time for as many launches, and a restructured one
+ * changes the counts of some names. A longer capture has more of everything. So work is unequal
+ * when nearly all counts move by one factor, and sharing the work among more GPUs or cutting it
+ * into pieces of another size does not explain that. */
+#ifndef NAVC_REPORT_SCALING_WORK_H
+#define NAVC_REPORT_SCALING_WORK_H
+
+#include "report/report.h"
+
+typedef struct {
+    double ratio;        /* the run's work over the base's; NAN if they are equal, or may be */
+    const char *witness; /* what was counted: "steps", "kernel launches", ... */
+} WorkDifference;
+
+/* Needs each run's timing, each group's count, and the suggested step. */
+WorkDifference work_compare(const Report *report, size_t base_run, size_t run);
+
+#endif

@@ -1,0 +1,17 @@
+/* How each GPU or rank of a run spent the time that was timed. */
+#ifndef NAVC_REPORT_SCALING_WORKERS_H
+#define NAVC_REPORT_SCALING_WORKERS_H
+
+#include "report/scaling/timing.h"
+
+/* Fills `run->workers` and `run->part_ns` from the rest of `run`. `step` may be NULL. Returns false
+ * if it wanted figures from within the steps and had to take the whole run's shares instead. */
+bool workers_measure(RunTiming *run, const Profile *profile, const char *step);
+
+/* The worker with the most compute, the first of equals. There must be one. */
+const Worker *workers_busiest(const RunTiming *run);
+
+/* "rank 3", or without a rank "process 4711"; with a device, ", GPU 1" follows. */
+Quantity workers_name(const Profile *profile, size_t process, const Device *device);
+
+#endif
