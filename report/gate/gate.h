@@ -29,14 +29,17 @@ typedef struct Gate {
     VECTOR(GateCheck) checks; /* owns their label, subject and detail */
     Outcome outcome;          /* the highest of theirs; incomparable while none has been made */
     char *verdict;            /* a sentence */
+    size_t tally[OUTCOME_COUNT], first[OUTCOME_COUNT]; /* how many have each, and which first */
 } Gate;
 
 /* After scaling_analyse. With --gate, sets report->gate and makes the checks against the baseline.
  * Fails on a limit in the configuration that makes no sense. Writes nothing. */
 bool gate_judge(Report *report, Error *error);
 
-/* Adds a copy of the check, and brings the outcome and verdict up to date. Creates report->gate if
- * there is none. */
+/* Creates report->gate if there is none. */
+void gate_open(Report *report);
+
+/* Opens the gate, adds a copy of the check, and brings the outcome and verdict up to date. */
 void gate_add_check(Report *report, GateCheck check);
 
 /* After the last check: gate.md and gate.xml (JUnit). Does nothing without a gate. */

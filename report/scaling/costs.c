@@ -212,8 +212,13 @@ Costs *costs_measure(const Report *report, size_t run)
     const char *step = report->options->step;
     const Profile *profile = report->runs[run].profile;
     const RunTiming *timing = &report->timing->runs[run];
-    Costing costing = {report, run,   profile, timing, sum_tree(profile, step),
-                       false,  fmax(1, number_real(timing->steps))};
+    Costing costing = {report,
+                       run,
+                       profile,
+                       timing,
+                       sum_tree(profile, step),
+                       false,
+                       fmax(1, number_real(timing->steps))};
     const double computed_ns =
         timing->part_ns[PART_COMPUTE] * costing.steps * (double)timing->workers.count;
     costing.by_tree =

@@ -35,8 +35,12 @@ static void test_group(Repeats *repeats, const Report *report, size_t group, con
         const Cost *name = &names->names.items[i];
         Sample base = costs_sample(report, report->baseline, name, per_call);
         Sample other = costs_sample(report, group, name, per_call);
-        NameTest test = {group, name->section, name->name, sample_estimate(&base),
-                         sample_estimate(&other), .change = CHANGE_SMALL};
+        NameTest test = {group,
+                         name->section,
+                         name->name,
+                         sample_estimate(&base),
+                         sample_estimate(&other),
+                         .change = CHANGE_SMALL};
         if (test.base.high > 0 && test.other.high > 0) {
             const RankTest ranks = sample_rank_test(&base, &other);
             test.p_value = ranks.p_either;
@@ -55,7 +59,8 @@ static void test_group(Repeats *repeats, const Report *report, size_t group, con
             repeats_judge(report->options->config, test->other.median / test->base.median,
                           test->corrected_p, least.items[i] * (double)p_values.count);
     }
-    repeats->most_names = p_values.count > repeats->most_names ? p_values.count : repeats->most_names;
+    repeats->most_names =
+        p_values.count > repeats->most_names ? p_values.count : repeats->most_names;
     free(p_values.items);
     free(least.items);
 }

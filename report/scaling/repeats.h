@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct Repeats {
     VECTOR(NameTest) tests; /* by group, section and name */
-    size_t most_names; /* tested for one configuration */
+    size_t most_names;      /* tested for one configuration */
 } Repeats;
 
 /* What a ratio to the baseline amounts to, given its p and the least that the samples allowed. */

@@ -22,11 +22,11 @@ typedef enum {
 
 extern const Term scaling_losses[LOSS_COUNT];
 
-/* A kernel, transfer or call, and its time on the mean worker. */
+/* A kernel, transfer, call or range, and its exposed time on the mean worker. */
 typedef struct {
     SectionId section;
-    char *name;
-    Loss loss; /* the kind that it adds to */
+    const char *name; /* borrowed from a profile */
+    Loss loss;        /* the kind that it adds to */
     double time_ns, ideal_ns;
 } Culprit;
 
@@ -60,6 +60,7 @@ typedef struct {
     double worst_residual;  /* in magnitude */
     bool trusted;           /* enough points, and near enough, to carry the prediction: */
     double predicted_n, predicted_ns;
+    size_t sizes; /* the distinct values of n that took part */
     char *remark; /* a sentence: the prediction, or why there is none */
 } ScalingFit;
 

@@ -134,10 +134,11 @@ static bool refuse_step(const Report *report, const Run *run, Error *error)
         return error_usage(error,
                            "--step: \"%.200s\" has no range \"%.200s\"; did you mean \"%.200s\"?",
                            run->name, wanted, nearest);
-    return error_usage(error, "--step: \"%.200s\" has no range \"%.200s\"; %s", run->name, wanted,
-                       ranges->entries.count
-                           ? "a report without --step lists its ranges under NVTX Statistics"
-                           : "it has no ranges at all (record them with nsys profile --trace=nvtx)");
+    return error_usage(
+        error, "--step: \"%.200s\" has no range \"%.200s\"; %s", run->name, wanted,
+        ranges->entries.count
+            ? "a report without --step lists its ranges under NVTX Statistics"
+            : "it has no ranges at all (record them with nsys profile --trace=nvtx)");
 }
 
 bool steps_check(const Report *report, Error *error)

@@ -315,7 +315,8 @@ static void name_units(Timing *timing)
         if ((double)timing->runs[timing->groups[g].middle[0]].workers.count !=
             timing->groups[g].count)
             return;
-    timing->counted = timing->runs[timing->groups[0].middle[0]].workers.items[0].device ? "GPU" : "rank";
+    timing->counted =
+        timing->runs[timing->groups[0].middle[0]].workers.items[0].device ? "GPU" : "rank";
 }
 
 bool timing_measure(Report *report, Error *error)

@@ -27,10 +27,10 @@ static double p_value(const Report *report, const GroupTiming *group)
 static Table *configuration_table(const Report *report)
 {
     static const Column columns[] = {
-        {"Configuration", UNIT_NONE},  {"Runs", UNIT_COUNT},
-        {"Time (ns)", UNIT_NS},        {"Interval Low (ns)", UNIT_NS},
+        {"Configuration", UNIT_NONE},    {"Runs", UNIT_COUNT},
+        {"Time (ns)", UNIT_NS},          {"Interval Low (ns)", UNIT_NS},
         {"Interval High (ns)", UNIT_NS}, {"Confidence", UNIT_FRACTION},
-        {"Speed-up", UNIT_RATIO},      {"p", UNIT_NONE},
+        {"Speed-up", UNIT_RATIO},        {"p", UNIT_NONE},
         {"Verdict", UNIT_NONE},
     };
     char *note = text_format("%s The interval is that of the median, and p that of a two-sided "
@@ -92,7 +92,8 @@ static int compare_by_change(const void *left, const void *right)
 {
     const NameTest *a = *(const NameTest *const *)left;
     const NameTest *b = *(const NameTest *const *)right;
-    const int order = COMPARE(number_max(a->change, CHANGE_FASTER), number_max(b->change, CHANGE_FASTER));
+    const int order =
+        COMPARE(number_max(a->change, CHANGE_FASTER), number_max(b->change, CHANGE_FASTER));
     const int size =
         COMPARE(fabs(b->other.median - b->base.median), fabs(a->other.median - a->base.median));
     if (order)
@@ -139,7 +140,8 @@ static Table *test_table(const Report *report, const Repeats *repeats)
     char *note = text_format(
         "Each name's time on the mean GPU or rank (per call, where the runs' times cannot be "
         "compared), with runs as the samples. A change counts if it is at least %g%% and the rank "
-        "test's p, after Holm's correction for %zu names, is at most %g. That takes %zu runs a side.",
+        "test's p, after Holm's correction for %zu names, is at most %g. That takes %zu runs a "
+        "side.",
         config_number(config, "repeats.minimum_effect_percent"), repeats->most_names, alpha,
         sample_runs_needed(alpha / 2 / (double)repeats->most_names));
     Table *table = table_new("Changes over repeats", note, columns, COUNT_OF(columns));

@@ -30,12 +30,12 @@ char *timing_words_run(const RunTiming *run, const Profile *profile, const char 
         buffer_printf(&words, " after %" PRId64 " warm-up instance%s", window->warmup,
                       window->warmup == 1 ? "" : "s");
     if (window->from_ns != MISSING || window->to_ns != MISSING)
-        buffer_printf(
-            &words, ", in the window from %s to %s",
-            window->from_ns == MISSING ? "the start"
-                                       : units_format((double)window->from_ns, UNIT_NS).text,
-            window->to_ns == MISSING ? "the end"
-                                     : units_format((double)window->to_ns, UNIT_NS).text);
+        buffer_printf(&words, ", in the window from %s to %s",
+                      window->from_ns == MISSING
+                          ? "the start"
+                          : units_format((double)window->from_ns, UNIT_NS).text,
+                      window->to_ns == MISSING ? "the end"
+                                               : units_format((double)window->to_ns, UNIT_NS).text);
     return buffer_take(&words);
 }
 
