@@ -8,6 +8,9 @@
 #include "report/report.h"
 
 #define PAGE_FILE "index.html"
+#define MARKDOWN_FILE "report.md"
+#define JSON_FILE "report.json"
+#define MANIFEST_FILE "manifest.json"
 #define BUNDLE_FILE "navc-report.zip"
 
 /* The last report step: it waits for the figures, and lists every file written before it. */

@@ -1,0 +1,166 @@
+#include "report/page/digest.h"
+
+#include "report/activity/totals.h"
+#include "report/scaling/scaling.h"
+#include "report/scaling/timing.h"
+#include "report/tables/comparison.h"
+
+enum {
+    LABEL_CHARACTERS = 40
+};
+
+static void add_figure(KeyFigures *figures, const char *title, double value, Unit unit)
+{
+    if (isfinite(value) && figures->count < COUNT_OF(figures->items))
+        figures->items[figures->count++] = (KeyFigure){title, value, unit};
+}
+
+static double if_any(double value)
+{
+    return value > 0 ? value : (double)NAN;
+}
+
+static KeyFigures figures_of_run(const Report *report, size_t run)
+{
+    const Profile *profile = report->runs[run].profile;
+    const RunTiming *timing = &report->timing->runs[run];
+    const Totals totals = totals_of(profile);
+    KeyFigures figures = {0};
+    add_figure(&figures, timing->basis == BASIS_STEP ? "Median step" : "Time", timing->time_ns,
+               UNIT_NS);
+    add_figure(&figures, "GPU busy", number_ratio(totals.busy_ns, totals.span_ns), UNIT_FRACTION);
+    if (topic_wanted(report->options, TOPIC_KERNELS)) {
+        const Stats *kernels = profile->section[SECTION_KERNELS].all[METRIC_DURATION];
+        add_figure(&figures, "Kernels run", if_any((double)stats_count(kernels)), UNIT_COUNT);
+        add_figure(&figures, "Kernel time", if_any((double)stats_total(kernels)), UNIT_NS);
+    }
+    if (topic_wanted(report->options, TOPIC_TRANSFERS))
+        add_figure(&figures, "Copied",
+                   if_any(totals_copies(profile, HOST_MEMORY_COUNT, INFINITY).bytes), UNIT_BYTES);
+    if (topic_wanted(report->options, TOPIC_COMMUNICATION))
+        add_figure(&figures, "Exposed communication",
+                   if_any(number_ratio(timing->part_ns[PART_COMMUNICATION], timing->time_ns)),
+                   UNIT_FRACTION);
+    if (timing->workers.count > 1)
+        add_figure(&figures, totals.devices > 0 ? "Devices" : "Ranks",
+                   (double)timing->workers.count, UNIT_COUNT);
+    return figures;
+}
+
+static KeyFigures figures_of_study(const Scaling *scaling)
+{
+    const ScalingPoint *largest = &scaling->points.items[scaling->points.count - 1];
+    KeyFigures figures = {0};
+    add_figure(&figures, scaling->weak ? "Scaled speed-up" : "Speed-up", largest->speedup,
+               UNIT_RATIO);
+    add_figure(&figures, "Efficiency", largest->efficiency, UNIT_FRACTION);
+    add_figure(&figures, "Load balance", largest->pop.load_balance, UNIT_FRACTION);
+    add_figure(&figures, "Parallel efficiency", largest->pop.parallel_efficiency, UNIT_FRACTION);
+    add_figure(&figures, "Serial fraction",
+               scaling->fit.trusted ? scaling->fit.serial_fraction : (double)NAN, UNIT_FRACTION);
+    return figures;
+}
+
+KeyFigures digest_key_figures(const Report *report, size_t run)
+{
+    if (run != ALL_RUNS)
+        return figures_of_run(report, run);
+    if (report->scaling && report->scaling->points.count && comparison_wanted(report))
+        return figures_of_study(report->scaling);
+    return (KeyFigures){0};
+}
+
+const char *digest_headline(const Report *report)
+{
+    if (report->run_count > 1 && !comparison_wanted(report))
+        return "Each run by itself: no comparison was asked for";
+    if (report->scaling && report->scaling->verdict)
+        return report->scaling->verdict;
+    if (report->timing->verdict)
+        return report->timing->verdict;
+    const Finding *top = findings_top(report);
+    return top ? top->title : "No bottleneck stands out";
+}
+
+char *digest_subject(const Report *report)
+{
+    const size_t count = report->groups.count;
+    char *first = text_shorten(report->groups.items[0].label, LABEL_CHARACTERS);
+    if (count == 1)
+        return first;
+    char *last = text_shorten(report->groups.items[count - 1].label, LABEL_CHARACTERS);
+    char *subject = text_format("%s %s %s", first, count == 2 ? "and" : "to", last);
+    free(first);
+    free(last);
+    return subject;
+}
+
+TextList digest_warnings(const Report *report)
+{
+    TextList warnings = {0};
+    for (size_t i = 0; i < report->warnings.count; i++)
+        VECTOR_PUSH(&warnings, text_copy(report->warnings.items[i]));
+    for (size_t r = 0; r < report->run_count; r++) {
+        const TextList *own = &report->runs[r].profile->warnings;
+        char *name = text_shorten(report->runs[r].name, LABEL_CHARACTERS);
+        for (size_t i = 0; i < own->count; i++)
+            VECTOR_PUSH(&warnings, report->run_count > 1
+                                       ? text_format("%s: %s", name, own->items[i])
+                                       : text_copy(own->items[i]));
+        free(name);
+    }
+    return warnings;
+}
+
+Table *digest_runs_table(const Report *report)
+{
+    static const Column columns[] = {{"Run", UNIT_NONE},
+                                     {"Time (ns)", UNIT_NS},
+                                     {"GPU Busy", UNIT_FRACTION},
+                                     {"Top Finding", UNIT_NONE}};
+    Table *table = table_new("Runs", NULL, columns, COUNT_OF(columns));
+    for (size_t run = 0; run < report->run_count; run++) {
+        const Totals totals = totals_of(report->runs[run].profile);
+        size_t count = 0;
+        const Finding *top = findings_of(report->findings, run, &count);
+        table_add_text(table, report->runs[run].name);
+        table_add_real(table, report->timing->runs[run].time_ns);
+        table_add_real(table, number_ratio(totals.busy_ns, totals.span_ns));
+        table_add_text(table, top ? top->title : NULL);
+    }
+    return table;
+}
+
+static int claim_to_room(const Report *report, size_t run)
+{
+    const size_t group = report->runs[run].group;
+    if (run == report->run_count - 1)
+        return 0;
+    if (report->groups.items[group].runs.items[0] != run)
+        return 3;
+    return group == report->baseline ? 1 : 2;
+}
+
+size_t *digest_run_order(const Report *report)
+{
+    size_t *order = memory_new(report->run_count, sizeof *order);
+    size_t count = 0;
+    for (int claim = 0; count < report->run_count; claim++)
+        for (size_t run = 0; run < report->run_count; run++)
+            if (claim_to_room(report, run) == claim)
+                order[count++] = run;
+    return order;
+}
+
+const Exhibit *digest_exhibit(const Report *report, Chapter chapter, size_t run, const char *ending,
+                              bool table)
+{
+    size_t count = 0;
+    const Exhibit *exhibits = output_exhibits(report->output, &count);
+    for (size_t i = 0; i < count; i++)
+        if (exhibits[i].chapter == chapter && exhibits[i].run == run &&
+            (table ? exhibits[i].table != NULL : exhibits[i].svg != NULL) &&
+            text_ends_with(exhibits[i].path, ending))
+            return &exhibits[i];
+    return NULL;
+}

@@ -1,0 +1,217 @@
+/* The top of the page: the answer, the key figures, where the time went, and the findings. */
+#include "report/gate/gate.h"
+#include "report/page/digest.h"
+#include "report/page/document.h"
+#include "report/page/html.h"
+#include "report/scaling/timing.h"
+#include "report/tables/comparison.h"
+#include "report/tree/tree_report.h"
+
+enum {
+    MOST_BARS = 16,
+    OPEN_WARNINGS = 2,
+    LONG_HEADLINE_CHARACTERS = 90,
+    QUOTED_CHARACTERS = 60, /* a finding's sentences shorten longer names */
+};
+
+static void write_key_figures(const Report *report, size_t run, Buffer *out)
+{
+    const KeyFigures figures = digest_key_figures(report, run);
+    if (!figures.count)
+        return;
+    buffer_add(out, "<dl class=\"keys\">");
+    for (size_t i = 0; i < figures.count; i++)
+        buffer_printf(out, "<div><dt>%s</dt><dd>%s</dd></div>", figures.items[i].title,
+                      units_format(figures.items[i].value, figures.items[i].unit).text);
+    buffer_add(out, "</dl>\n");
+}
+
+static void write_bar(const GroupTiming *group, double longest_ns, Buffer *out)
+{
+    buffer_add(out, "<span class=\"bar\">");
+    if (isnan(group->part_ns[0]) && group->time.median > 0)
+        buffer_printf(out, "<i style=\"width:%.2f%%\"></i>", 100 * group->time.median / longest_ns);
+    for (TimePart part = 0; part < PART_COUNT; part++)
+        if (group->part_ns[part] > 0)
+            buffer_printf(out, "<i class=\"part%d\" style=\"width:%.2f%%\" title=\"%s: %s\"></i>",
+                          (int)part, 100 * group->part_ns[part] / longest_ns,
+                          time_parts[part].title, units_format(group->part_ns[part], UNIT_NS).text);
+    buffer_add(out, "</span>");
+}
+
+static void write_legend(const Timing *timing, Buffer *out)
+{
+    buffer_add(out, "<p class=\"legend\">");
+    for (TimePart part = 0; part < PART_COUNT; part++) {
+        bool used = false;
+        for (size_t g = 0; g < timing->group_count; g++)
+            used = used || timing->groups[g].part_ns[part] > 0;
+        if (!used)
+            continue;
+        const double share = timing->groups->part_ns[part] / timing->groups->time.median;
+        buffer_printf(out, "<span><i class=\"part%d\"></i>%s %s</span>", (int)part,
+                      time_parts[part].title,
+                      timing->group_count == 1 ? units_format(share, UNIT_FRACTION).text : "");
+    }
+    if (timing->group_count > MOST_BARS)
+        buffer_printf(out, "<span>The first %d of %zu configurations</span>", MOST_BARS,
+                      timing->group_count);
+    buffer_add(out, "</p>");
+}
+
+/* Drawn in CSS, so that it needs no gnuplot. */
+static void write_breakdown(const Report *report, Buffer *out)
+{
+    const Timing *timing = report->timing;
+    const size_t count = timing->group_count < MOST_BARS ? timing->group_count : MOST_BARS;
+    double longest_ns = 0;
+    for (size_t g = 0; g < count; g++)
+        longest_ns = fmax(longest_ns, timing->groups[g].time.median);
+    if (longest_ns <= 0 || (count == 1 && isnan(timing->groups->part_ns[0])))
+        return;
+    buffer_printf(out, "<div class=\"breakdown\"><h3>Where the time went</h3><div class=\"%s\">",
+                  count > 1 ? "bars" : "");
+    for (size_t g = 0; g < count; g++) {
+        const GroupTiming *group = &timing->groups[g];
+        if (count > 1)
+            html_add_between(out, "<span class=\"label\">", report->groups.items[g].label,
+                             "</span>");
+        write_bar(group, longest_ns, out);
+        if (count > 1)
+            buffer_printf(out, "<b>%s</b><span class=\"ratio\">%s</span>",
+                          units_format(group->time.median, UNIT_NS).text,
+                          g == report->baseline ? "baseline"
+                                                : units_format(group->speedup, UNIT_RATIO).text);
+    }
+    buffer_add(out, "</div>");
+    write_legend(timing, out);
+    buffer_add(out, "</div>\n");
+}
+
+static void write_warnings(const Report *report, Buffer *out)
+{
+    TextList warnings = digest_warnings(report);
+    if (warnings.count) {
+        buffer_printf(out, "<details class=\"warnings\"%s><summary>%zu warning%s</summary><ul>",
+                      warnings.count <= OPEN_WARNINGS ? " open" : "", warnings.count,
+                      warnings.count == 1 ? "" : "s");
+        for (size_t i = 0; i < warnings.count; i++)
+            html_add_between(out, "<li>", warnings.items[i], "</li>");
+        buffer_add(out, "</ul></details>\n");
+    }
+    text_list_free(&warnings);
+}
+
+static void write_headline(const Report *report, Buffer *out)
+{
+    const char *headline = digest_headline(report);
+    const Finding *top = findings_top(report);
+    if (report->options->output.synthetic)
+        buffer_add(out, "<p class=\"synthetic\">" DIGEST_SYNTHETIC "</p>\n");
+    if (report->gate) {
+        const Status status = gate_status(report->gate);
+        buffer_printf(out, "<p class=\"gate %s\">",
+                      status == STATUS_DONE         ? "passed"
+                      : status == STATUS_REGRESSION ? "high"
+                                                    : "medium");
+        html_add_between(out, "", report->gate->verdict, "</p>\n");
+    }
+    html_add_between(
+        out, text_length(headline) > LONG_HEADLINE_CHARACTERS ? "<h1 class=\"long\">" : "<h1>",
+        headline, "</h1>\n");
+    if (top && top->title != headline) {
+        buffer_add(out, "<p class=\"lead\"><a href=\"#findings\">Top finding</a>");
+        html_add_between(out, " in ", top->run == ALL_RUNS ? NULL : report->runs[top->run].name,
+                         "");
+        html_add_between(out, ": ", top->title, ".</p>\n");
+    }
+    html_add_between(out, "<p class=\"timed\">", report->timing->timed, "</p>\n");
+}
+
+void opening_write_summary(Document *document, Buffer *out)
+{
+    const Report *report = document->report;
+    const Exhibit *curve = digest_exhibit(report, CHAPTER_SCALING, ALL_RUNS, "", false);
+    write_headline(report, out);
+    buffer_add(out, curve ? "<div class=\"beside\"><div>" : "<div><div>");
+    write_key_figures(report, report->run_count == 1 ? 0 : ALL_RUNS, out);
+    if (report->run_count == 1 || comparison_wanted(report))
+        write_breakdown(report, out);
+    buffer_add(out, "</div>");
+    if (curve)
+        exhibits_write_figure(document, curve, out);
+    buffer_add(out, "</div>\n");
+    write_warnings(report, out);
+}
+
+static void write_finding(const Document *document, const Finding *finding, Buffer *out)
+{
+    const char *severity = severity_keys[finding->severity];
+    buffer_printf(out, "<li class=\"finding %s\" data-id=\"%s\"><div class=\"stake\">", severity,
+                  finding->id);
+    buffer_printf(out, "<span class=\"severity\">%s</span>", severity);
+    if (!isnan(finding->stake_ns))
+        buffer_printf(out, "<b>%s</b>", units_format(finding->stake_ns, UNIT_NS).text);
+    if (!isnan(finding->stake_share))
+        buffer_printf(out, "<span>%s of the time</span>",
+                      units_format(finding->stake_share, UNIT_FRACTION).text);
+    html_add_between(out, "</div><div><h4>", finding->title, "</h4>");
+    html_add_between(out, "<p class=\"evidence\">", finding->evidence, "");
+    if (document->has_chapter[finding->chapter])
+        buffer_printf(out, " <a href=\"#%s\">%s&nbsp;→</a>", document_chapters[finding->chapter].id,
+                      document_chapters[finding->chapter].title);
+    html_add_between(out, "</p><p class=\"advice\">", finding->advice, "</p>");
+    if (finding->subject && text_length(finding->subject) > QUOTED_CHARACTERS)
+        html_add_between(out, "<details><summary>Full name</summary><code>", finding->subject,
+                         "</code></details>");
+    buffer_add(out, "</div></li>\n");
+}
+
+static void write_findings_of(const Document *document, size_t run, Buffer *out)
+{
+    size_t count = 0;
+    const Finding *findings = findings_of(document->report->findings, run, &count);
+    if (!count && run != ALL_RUNS)
+        buffer_add(out, "<p class=\"note\">No rule found anything to report.</p>\n");
+    if (!count)
+        return;
+    buffer_add(out, "<ol class=\"findings\">\n");
+    for (size_t i = 0; i < count; i++)
+        write_finding(document, &findings[i], out);
+    buffer_add(out, "</ol>\n");
+}
+
+static void write_tree_changes(const Report *report, Buffer *out)
+{
+    if (!report->trees || !report->trees->changes.count)
+        return;
+    const TreeChange *last = &report->trees->changes.items[report->trees->changes.count - 1];
+    html_add_between(out,
+                     "<p class=\"aside\"><a href=\"#tree\">In the call tree</a>: ", last->sentence,
+                     "</p>\n");
+}
+
+void opening_write_findings(Document *document, Buffer *out)
+{
+    const Report *report = document->report;
+    write_findings_of(document, ALL_RUNS, out);
+    write_tree_changes(report, out);
+    if (report->run_count > 1) {
+        Table *runs = digest_runs_table(report);
+        html_table_write(out, runs, (TableStyle){.most_rows = SIZE_MAX}, &document->lexicon);
+        table_free(runs);
+    }
+    for (size_t run = 0; run < report->run_count; run++) {
+        document_open_run(document, run, " printed", out);
+        if (report->run_count > 1)
+            write_key_figures(report, run, out);
+        write_findings_of(document, run, out);
+        if (document->left_out[run]) {
+            buffer_add(out, "<p class=\"aside\">To stay small, the page leaves out this run's own "
+                            "tables and figures. They are in the folder <a href=\"");
+            html_add_path(out, report->runs[run].folder);
+            html_add_between(out, "/\">", report->runs[run].folder, "</a>.</p>\n");
+        }
+        buffer_add(out, "</div>\n");
+    }
+}
