@@ -11,6 +11,8 @@
 
 static const Command *const commands[] = {
     &study_command,
+    &view_command,
+    &diff_command,
 };
 
 static void print_commands(void)

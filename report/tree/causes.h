@@ -30,6 +30,9 @@ typedef struct {
 Explanation causes_explain(const Diff *diff, Clock clock, double least_share);
 void causes_free(Explanation *explanation);
 
+/* Whether both trees have the clock, and either has any time on it. */
+bool causes_apply(const Explanation *explanation);
+
 /* "NAME in OPERATOR", each cut to `most` characters. The caller frees it. */
 char *causes_label(const Cause *cause, size_t most);
 

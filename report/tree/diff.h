@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "common/index.h"
 #include "common/tree.h"
 
 typedef enum {
@@ -60,6 +61,9 @@ typedef struct {
 /* Takes memory in proportion to the nodes. */
 Diff *diff_trees(const DiffInput input[SIDE_COUNT]);
 void diff_free(Diff *diff);
+
+/* "a + b + c + 4 more", or NULL for no texts. Empties the index. The caller frees the result. */
+char *diff_join(Index *texts);
 
 static inline double diff_change(const DiffNode *node, Clock clock)
 {

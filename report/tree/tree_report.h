@@ -2,17 +2,10 @@
 #ifndef NAVC_REPORT_TREE_TREE_REPORT_H
 #define NAVC_REPORT_TREE_TREE_REPORT_H
 
+#include "common/buffer.h"
 #include "common/json.h"
 #include "report/report.h"
-#include "report/tree/causes.h"
-
-/* One configuration against the baseline. Each stands for its run of median time, or for the mean
- * of the middle two. */
-typedef struct {
-    size_t group;
-    char *sentence;                       /* what changed and where; with any caveat */
-    Explanation explanation[CLOCK_COUNT]; /* per step under --step */
-} TreeChange;
+#include "report/tree/tree_change.h"
 
 typedef struct TreeChanges {
     VECTOR(TreeChange) changes; /* by group; none for the baseline, or where a tree is lacking */
@@ -22,9 +15,16 @@ typedef struct TreeChanges {
  */
 void tree_report(Report *report);
 
+/* Lines for the terminal. */
+void tree_report_summarize(const Report *report, Buffer *out);
+
 /* The member "call_tree_changes" of the open top-level object. */
 void tree_report_write_json(const Report *report, JsonWriter *writer);
 
 void tree_report_free(TreeChanges *trees);
+
+/* All of `navc diff`: writes the diff of two runs, of distinct labels, at the top of the output
+ * folder, and its summary to standard output. */
+bool tree_report_diff(const ReportOptions *options, Run runs[SIDE_COUNT], Error *error);
 
 #endif
