@@ -12,14 +12,16 @@ enum {
 
 void flags_split(const char *text, char separator, TextList *parts)
 {
-    for (const char *end = NULL; !end || *end; text = end + 1) {
-        end = strchrnul(text, separator);
+    for (bool more = true; more;) {
+        const char *end = strchrnul(text, separator);
         const char *last = end;
         while (text < last && isspace((unsigned char)*text))
             text++;
         while (text < last && isspace((unsigned char)last[-1]))
             last--;
         VECTOR_PUSH(parts, text_format("%.*s", (int)(last - text), text));
+        more = *end != '\0';
+        text = end + more;
     }
 }
 

@@ -135,20 +135,23 @@ typedef struct {
     void *context;
 } Reading;
 
+static int team_size(const Reading *reading, size_t first, size_t end)
+{
+    int64_t useful = MOST_PROFILE_LOADERS;
+    for (size_t i = first; i < end; i++)
+        useful += needs_extracting(&reading->files[i]);
+    return (int)number_min(useful, number_min(reading->extract.workers, (int64_t)(end - first)));
+}
+
 static bool read_side_by_side(const Reading *reading, size_t first, size_t end, Error *error)
 {
     ExtractOptions options = reading->extract;
     options.workers = 1;
     options.show_progress = false;
-    int64_t team = MOST_PROFILE_LOADERS;
-    for (size_t i = first; i < end; i++)
-        team += needs_extracting(&reading->files[i]);
-    team = number_min(team, number_min(reading->extract.workers, (int64_t)(end - first)));
-
     char *title = text_format("reading %zu files", end - first);
     Progress *progress = log_progress_begin(title, (int64_t)(end - first));
     atomic_bool ok = true;
-#pragma omp parallel for ordered schedule(dynamic) num_threads((int)team)
+#pragma omp parallel for ordered schedule(dynamic) num_threads(team_size(reading, first, end))
     for (size_t i = first; i < end; i++) {
         Error failure = {0};
         Profile *profile = ok ? read_file(&reading->files[i], &options, &failure) : NULL;

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 const char *path_name(const char *path)
 {
@@ -75,6 +76,25 @@ bool path_same_file(const char *a, const char *b)
     struct stat second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+bool path_check_writable(const char *path, bool folder, Error *error)
+{
+    struct stat status;
+    if (!folder && stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return true;
+    char *above = text_format("%s%s%s", *path == '/' ? "" : "./", path, folder ? "/" : "");
+    bool ok = false;
+    errno = ENOENT;
+    for (size_t end = strlen(above); end-- > 0 && !ok && errno == ENOENT;) {
+        if (above[end] == '/') {
+            above[end + 1] = '\0';
+            ok = access(above, W_OK | X_OK) == 0;
+        }
+    }
+    ok = ok || error_system(error, path, "write");
+    free(above);
+    return ok;
 }
 
 static int compare_paths(const void *a, const void *b)

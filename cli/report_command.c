@@ -128,9 +128,10 @@ static bool find_runs(const Options *options, InputRuns *runs, Error *error)
     for (size_t i = 0; i < options->inputs.count; i += files_per_run)
         if (!run_files_add(runs, options->inputs.items + i, files_per_run, options->ranks, error))
             return false;
-    for (size_t i = 0; i < options->labels.count; i++)
-        runs->items[i].label = text_copy(options->labels.items[i]);
-    if (!options->labels.count)
+    if (options->labels.count)
+        for (size_t i = 0; i < runs->count; i++)
+            runs->items[i].label = text_copy(options->labels.items[i]);
+    else
         labels_from_names(runs);
     return run_files_check(runs, error);
 }
@@ -150,7 +151,16 @@ static bool check_save(const Options *options, const InputRuns *runs, Error *err
         format_detect(path, &format, &ignored) && format != FORMAT_PROFILE && format != FORMAT_NAV)
         return error_usage(error, "--save: %s is %s, and traces are never overwritten", path,
                            format_title(format));
-    return true;
+    return path_check_writable(path, false, error);
+}
+
+static bool check_outputs(const Options *options, const InputRuns *runs, Error *error)
+{
+    const Reporting *reporting = &options->reporting;
+    if (options->save && !check_save(options, runs, error))
+        return false;
+    return (reporting->no_output && (options->save || reporting->report.no_save)) ||
+           path_check_writable(reporting->report.output.folder, true, error);
 }
 
 static bool save_profile(Options *options, const Profile *profile, Error *error)
@@ -175,7 +185,7 @@ static Status run(char **arguments, Error *error)
     const bool ok = flags_parse(&report_command, arguments, &options, NULL, error) &&
                     check_counts(&options, error) && reporting_prepare(reporting, error) &&
                     find_runs(&options, &runs, error) && reporting_check(reporting, &runs, error) &&
-                    (!options.save || check_save(&options, &runs, error)) &&
+                    check_outputs(&options, &runs, error) &&
                     input_load_runs(&runs, &reporting->input, error) &&
                     (!options.save || save_profile(&options, runs.items[0].profile, error));
     const Status status = ok ? reporting_write(reporting, &runs, NULL, error) : error->status;

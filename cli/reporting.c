@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "cli/path.h"
 #include "common/index.h"
+#include "common/log.h"
 
 #define FIELD(name) offsetof(Reporting, report.name)
 
@@ -144,6 +146,24 @@ static bool refuse_baseline(const char *baseline, const Index *labels, Error *er
     return false;
 }
 
+static void warn_of_false_repeats(const InputRuns *runs)
+{
+    Index seen = {0};
+    for (size_t i = 0; i < runs->count; i++) {
+        const InputRun *run = &runs->items[i];
+        char *path = path_absolute(run->files.items[0].path);
+        char *key = text_format("%s\n%s", run->label, path);
+        const size_t known = seen.keys.count;
+        if (index_add_text(&seen, key) < known)
+            log_warning("%s: given twice under one label, which makes the noise look smaller than "
+                        "it is",
+                        run->path);
+        free(key);
+        free(path);
+    }
+    index_free(&seen);
+}
+
 bool reporting_check(const Reporting *reporting, const InputRuns *runs, Error *error)
 {
     const ReportOptions *report = &reporting->report;
@@ -157,6 +177,8 @@ bool reporting_check(const Reporting *reporting, const InputRuns *runs, Error *e
     else if (counts && counts != runs->count && counts != labels.keys.count)
         ok = error_usage(error, "--scale needs a count for each label: %zu, not %zu",
                          labels.keys.count, counts);
+    else
+        warn_of_false_repeats(runs);
     index_free(&labels);
     return ok;
 }

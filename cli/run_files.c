@@ -302,6 +302,13 @@ static bool keep_chosen(InputRun *run, Candidates *candidates, Error *error)
     return run->files.count > 0;
 }
 
+static void free_candidates(Candidates *candidates)
+{
+    for (size_t i = 0; i < candidates->count; i++)
+        free(candidates->items[i].file.path);
+    free(candidates->items);
+}
+
 bool run_files_add(InputRuns *runs, char *const *paths, size_t count, bool ranks, Error *error)
 {
     InputRun *run = VECTOR_ADD(runs, (InputRun){.path = text_copy(paths[0]), .ranks = ranks});
@@ -324,9 +331,27 @@ bool run_files_add(InputRuns *runs, char *const *paths, size_t count, bool ranks
          keep_chosen(run, &candidates, error);
     if (ok)
         run->stem = choose_stem(run, folder && count == 1);
-    for (size_t i = 0; i < candidates.count; i++)
-        free(candidates.items[i].file.path);
-    free(candidates.items);
+    free_candidates(&candidates);
+    return ok;
+}
+
+bool run_files_add_each(InputRuns *runs, const TextList *paths, Error *error)
+{
+    Candidates candidates = {0};
+    for (size_t i = 0; i < paths->count; i++)
+        VECTOR_PUSH(&candidates, examine(paths->items[i], true, paths->count == 1));
+    skip_exported(&candidates);
+    const size_t earlier = runs->count;
+    bool ok = true;
+    for (size_t i = 0; ok && i < candidates.count; i++)
+        ok = candidates.items[i].skip || run_files_add(runs, paths->items + i, 1, false, error);
+    char *skipped = describe_skipped(&candidates);
+    if (runs->count == earlier)
+        ok = error_set(error, "no run is left%s", skipped);
+    else if (*skipped)
+        log_note("runs found: %zu%s", runs->count - earlier, skipped);
+    free(skipped);
+    free_candidates(&candidates);
     return ok;
 }
 

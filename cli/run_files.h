@@ -37,6 +37,9 @@ typedef VECTOR(InputRun) InputRuns;
  * A file that was named, or that is named like a trace, is never left out for being unreadable. */
 bool run_files_add(InputRuns *runs, char *const *paths, size_t count, bool ranks, Error *error);
 
+/* Adds a run for each of one or more files and folders, but for those that would count twice. */
+bool run_files_add_each(InputRuns *runs, const TextList *paths, Error *error);
+
 /* Finds now what would otherwise fail after the files before it have been extracted. */
 bool run_files_check(const InputRuns *runs, Error *error);
 

@@ -63,12 +63,12 @@ bool study_find_runs(const Study *study, InputRuns *runs, Error *error)
     for (size_t r = 0; ok && r < study->runs.count; r++) {
         const StudyRun *run = &study->runs.items[r];
         TextList paths = {0};
-        ok = find_paths(study, run, &paths, error);
-        const size_t files_per_run = run->each_match ? 1 : paths.count;
-        for (size_t i = 0; ok && i < paths.count; i += files_per_run) {
-            ok = run_files_add(runs, paths.items + i, files_per_run, !run->each_match, error);
-            runs->items[runs->count - 1].label = text_copy(run->label);
-        }
+        const size_t first = runs->count;
+        ok = find_paths(study, run, &paths, error) &&
+             (run->each_match ? run_files_add_each(runs, &paths, error)
+                              : run_files_add(runs, paths.items, paths.count, true, error));
+        for (size_t i = first; i < runs->count; i++)
+            runs->items[i].label = text_copy(run->label);
         text_list_free(&paths);
     }
     return ok;

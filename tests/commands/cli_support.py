@@ -12,6 +12,9 @@ from tests.generator import Trace, write_nsys
 
 # Leaves out what is slow to write and is not the point.
 QUICK = ("--figures", "none", "--tables", "csv", "-nimo", "-nsmo")
+NO_PROGRAMS = {"PATH": "/nonexistent"}
+# How an .nsys-rep begins.
+REPORT_MARK = b"NVIDIA Tegra Profiler Report 2025.3\n"
 
 
 def small_trace(kernel_ns: int = 1000, rank: int | None = None, ranks: int | None = None) -> Trace:
@@ -20,7 +23,7 @@ def small_trace(kernel_ns: int = 1000, rank: int | None = None, ranks: int | Non
     process = trace.process(rank=rank)
     for start in range(1_000_000, 5_000_000, 1_000_000):
         process.range("step", start, start + 900_000)
-        process.kernel("work", start + 500, start + 500 + kernel_ns, launch=(start + 10, start + 90))
+        process.kernel("work", start + 500, start + 500 + kernel_ns, launch=(start, start + 90))
     return trace
 
 

@@ -8,14 +8,11 @@ import subprocess
 import time
 import zipfile
 
-from tests.commands.cli_support import QUICK, CliTest, kernel_stats, small_trace
+from tests.commands.cli_support import (NO_PROGRAMS, QUICK, REPORT_MARK, CliTest, kernel_stats,
+                                        small_trace)
 from tests.commands.support import (AWKWARD_LABELS, AWKWARD_NAMES, NAVC, edit_export, files_under,
                                     read_json)
 from tests.generator import write_kineto
-
-NO_PROGRAMS = {"PATH": "/nonexistent"}
-# How an .nsys-rep begins.
-REPORT_MARK = b"NVIDIA Tegra Profiler Report 2025.3\n"
 
 
 class Usage(CliTest):
@@ -33,7 +30,8 @@ class Usage(CliTest):
         for arguments, saying in (
                 ("", "no input"), ("stduy x.json", "did you mean 'study'"),
                 ("a.sqlite", "inputs follow -df"), (f"{one} --regoin x", "did you mean --region"),
-                (f"{two} -mdl A", "1 label for 2 files"), (f"{one} -mdl A,B", "2 labels for 1 file"),
+                (f"{two} -mdl A", "1 label for 2 files"),
+                (f"{one} -mdl A,B", "2 labels for 1 file"),
                 (f"{two} -mdl A,", "label 2 is empty"), (f"{two} --ranks -mdl A,B", "one run"),
                 (f"{two} --save x.json", "single run"), (f"{one} --save x.json -nsd", "-nsd"),
                 (f"{two} --baseline c", "'a', 'b'"), (f"{two} --scale 1,2,4", "--scale"),
@@ -123,6 +121,12 @@ class Inputs(CliTest):
         self.fails("-df", "output/x/x_parsed_stats.json", "-nmo", saying="input")
         self.assertEqual(files_under(self.folder), before)
 
+    def test_an_output_that_cannot_be_written_is_found_before_extracting(self):
+        export = self.export("a.sqlite")
+        export.write_bytes(export.read_bytes()[:5000])
+        for flag in ("-o", "--save"):
+            self.fails("-df", "a.sqlite", flag, "a.sqlite/x/y", saying="a.sqlite/x/y: cannot write")
+
     def test_a_failed_save_leaves_the_earlier_profile(self):
         self.extract(self.export("a.sqlite"))
         before = files_under(self.folder)
@@ -159,19 +163,24 @@ class Inputs(CliTest):
 
 
 class Labels(CliTest):
-    def default_labels(self, *names):
+    def labels_of(self, *names):
         self.navc("-df", *(self.export(name) for name in names), *QUICK)
         return self.labels()
 
     def test_different_files_never_become_repeats(self):
-        self.assertEqual(self.default_labels("1gpu/run.sqlite", "2gpu/run.sqlite"), ["1gpu", "2gpu"])
+        self.assertEqual(self.labels_of("1gpu/run.sqlite", "2gpu/run.sqlite"), ["1gpu", "2gpu"])
         self.assertEqual([point["n"] for point in self.report()["scaling"]["points"]], [1, 2])
-        self.assertEqual(self.default_labels("a/x/r.db", "b/x/r.db", "c.db"), ["a/x/r", "b/x/r", "c"])
-        self.assertEqual(self.default_labels("r.db", "r.sqlite", "r.1"), ["r.db", "r.sqlite", "r.1"])
-        self.assertEqual(len(set(self.default_labels("q.db", "q/q.db"))), 2)
+        self.assertEqual(self.labels_of("a/x/r.db", "b/x/r.db", "c.db"), ["a/x/r", "b/x/r", "c"])
+        self.assertEqual(self.labels_of("r.db", "r.sqlite", "r.1"), ["r.db", "r.sqlite", "r.1"])
+        self.assertEqual(len(set(self.labels_of("q.db", "q/q.db"))), 2)
+
+    def test_a_file_that_repeats_itself_gets_a_warning(self):
+        self.export("a.sqlite")
+        self.assertIn("given twice", self.navc("-df", "a.sqlite", "./a.sqlite", "-nmo").stderr)
+        self.assertEqual(self.navc("-df", "a.sqlite ./a.sqlite", "-mdl", "x,y", "-nmo").stderr, "")
 
     def test_extensions_are_dropped(self):
-        self.assertEqual(self.default_labels("a_parsed_stats.json", "b.pt.trace.json.gz", "v1.2.db"),
+        self.assertEqual(self.labels_of("a_parsed_stats.json", "b.pt.trace.json.gz", "v1.2.db"),
                          ["a", "b", "v1.2"])
 
     def test_awkward_labels_and_file_names_stay_text(self):
@@ -183,7 +192,8 @@ class Labels(CliTest):
         for output, arguments, count in (("named", ("-df", *names), len(names)),
                                          ("labelled", labelled, len(AWKWARD_LABELS))):
             result = self.navc(*arguments, "-nmo", "-o", output, env={"LC_ALL": "tr_TR.UTF-8"})
-            self.assertEqual(len({path.lower() for path in files_under(self.folder / output)}), count)
+            saved = {path.lower() for path in files_under(self.folder / output)}
+            self.assertEqual(len(saved), count)
             self.assertNotIn("\x1b", result.stdout + result.stderr)
         self.assertNotIn("\x1b", self.fails("-df", "\x1b[31m.db", saying="[31m.db").stderr)
         self.assert_nothing_escaped()

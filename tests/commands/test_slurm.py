@@ -43,7 +43,8 @@ class RealSlurm(CliTest):
 
     def write_study(self, **slurm):
         self.write_json("it's a study.json", {
-            "step": "step", "slurm": {"time": 5, "memory": 500, "cpus": 2, "array_limit": 4, **slurm},
+            "step": "step",
+            "slurm": {"time": 5, "memory": 500, "cpus": 2, "array_limit": 4, **slurm},
             "runs": [{"label": f"{n} GPU", "inputs": [f'"np" {n}/*.sqlite']} for n in (1, 2, 4)]})
 
     def await_empty_queue(self):

@@ -8,7 +8,7 @@ import shlex
 import subprocess
 import time
 
-from tests.commands.cli_support import QUICK, CliTest
+from tests.commands.cli_support import NO_PROGRAMS, QUICK, REPORT_MARK, CliTest
 from tests.commands.support import AWKWARD_NAMES, NAVC, ROOT, files_under, read_json
 from tests.generator.scenario import Workload, write_series
 
@@ -61,7 +61,8 @@ class StudyFile(StudyTest):
                 ({"runs": [run, 7]}, '"runs[1]"'), ({"runs": [{"inputs": "x"}]}, '"runs[0].label"'),
                 ({"runs": [{"label": "a"}]}, '"runs[0].inputs" is missing'),
                 ({"runs": [{"label": "a", "inputs": []}]}, '"runs[0].inputs"'),
-                ({"runs": [{"label": "a", "input": "x"}]}, '"runs[0].input"; did you mean "inputs"'),
+                ({"runs": [{"label": "a", "input": "x"}]},
+                 '"runs[0].input"; did you mean "inputs"'),
                 ({"runs": [{"label": "a", "repeats": ["x", [3]]}]}, '"runs[0].repeats[1]"'),
                 ({"runs": [{**run, "repeats": ["x"]}]}, 'both "inputs" and "repeats"'),
                 ({"gate": "lots"}, '"gate": '), ({"step": True}, '"step" takes NAME'),
@@ -88,8 +89,8 @@ class StudyFile(StudyTest):
         self.export("odd [1]*/other.sqlite")
         self.write_json("odd [1]*/limits.json", {})
         self.write_json("odd [1]*/s.json", {
-            "output_dir": "out", "config": "limits.json", "--tables": ["md", "tex"], "scale": [1, 8],
-            "nimo": True, "figures": "none", "scaling": "weak", "comment": "anything",
+            "output_dir": "out", "config": "limits.json", "--tables": ["md", "tex"],
+            "scale": [1, 8], "nimo": True, "figures": "none", "scaling": "weak", "comment": "any",
             "runs": [{"label": "a, b", "inputs": "run[0].sqlite"}, {"label": 8, "inputs": "oth*"}]})
         self.navc("study", "odd [1]*/s.json", "--scale", "1,4")
         scaling = self.report("odd [1]*/out")["scaling"]
@@ -104,6 +105,14 @@ class StudyFile(StudyTest):
                                {"label": "lists", "inputs": ["np1"]}])
         self.assert_extracts(5)
         self.assertEqual(self.labels(), ["matches"] * 2 + ["lists"] * 3)
+
+    def test_a_report_and_its_export_are_one_repeat(self):
+        self.export("try1.sqlite")
+        self.export("try2.sqlite")
+        (self.folder / "try1.nsys-rep").write_bytes(REPORT_MARK)
+        self.write_study(runs=[{"label": "a", "repeats": "try*"}])
+        self.assertIn("1 already exported (try1.nsys-rep)", self.study().stderr)
+        self.assertEqual(self.labels(), ["a", "a"])
 
     def test_the_way_it_was_saved_does_not_matter(self):
         self.write_study(step="step", warmup=1)
@@ -131,9 +140,10 @@ class StudyFile(StudyTest):
 class LocalStudy(StudyTest):
     def test_it_reports_what_the_main_command_does(self):
         self.study("--step", "step")
-        self.navc("-df", "np1", "np2", "-mdl", "1 GPU,2 GPU", "--step", "step", "-o", "direct", *QUICK)
+        self.navc("-df", "np1", "np2", "-mdl", "1 GPU,2 GPU", "--step", "step", "-o", "main",
+                  *QUICK)
         for key in ("runs", "scaling"):
-            self.assertEqual(self.report()[key], self.report("direct")[key])
+            self.assertEqual(self.report()[key], self.report("main")[key])
 
     def test_only_what_is_new_or_changed_is_extracted(self):
         self.assert_extracts(3)
@@ -245,7 +255,7 @@ class Jobs(StudyTest):
                          slurm={"array_limit": 2})
         self.submit("--wait")
         self.study("-o", "local")
-        self.assertEqual(*(files_under(self.folder / name / "2 GPU") for name in ("output", "local")))
+        self.assertEqual(*(files_under(self.folder / out / "2 GPU") for out in ("output", "local")))
         self.submit("--wait")
         calls = (self.folder / "sbatch.log").read_text().splitlines()
         self.assertEqual([re.findall(r"--array=\S+|--dependency=\S+", call) for call in calls],
@@ -277,7 +287,7 @@ class Jobs(StudyTest):
         result = self.submit(script="echo 'Invalid account' >&2; exit 1", status=1)
         self.assertIn("Invalid account", result.stderr)
         self.assertIn("Invalid account", self.note())
-        self.fails("study", "study.json", "--slurm", env={"PATH": "/nonexistent"},
+        self.fails("study", "study.json", "--slurm", env=NO_PROGRAMS,
                    saying="sbatch is not on the path")
 
     def test_an_input_that_changes_in_the_queue_is_not_reported_under_the_old_tag(self):
