@@ -10,17 +10,14 @@ enum {
 };
 
 /* Whether this character could begin or end markup. `line` is where its line begins, or NULL if
- * other text precedes `text` there. */
-static bool is_markup(const char *text, const char *at, const char *line)
+ * that is before the text. */
+static bool is_markup(const char *at, const char *line)
 {
-    if (*at == '_') /* within a word it is plain, which keeps most kernels' names readable */
-        return at == text || !isalnum((unsigned char)at[-1]) ||
-               !isalnum((unsigned char)at[strspn(at, "_")]);
     if (*at == ':')
         return at[1] == '/';
     if (*at == '.' || *at == ')')
         return line && at > line && at == line + strspn(line, "0123456789") && at[1] == ' ';
-    return strchr("\\`*[]|#~$", *at) || (at == line && strchr("-+=", *at));
+    return strchr("\\`*_[]|#~$", *at) || (at == line && strchr("-+=", *at));
 }
 
 static void add_printable(Buffer *out, const char *text)
@@ -30,11 +27,17 @@ static void add_printable(Buffer *out, const char *text)
         line = text += strspn(text, " "); /* indentation would begin a block of code */
     const char *plain = text;
     for (const char *at = text; *at; at++) {
+        /* Underscores within a word are plain, which keeps most kernels' names readable. */
+        if (isalnum((unsigned char)*at) && at[1] == '_') {
+            const size_t underscores = strspn(at + 1, "_");
+            at += isalnum((unsigned char)at[1 + underscores]) ? underscores : 0;
+            continue;
+        }
         if (!ispunct((unsigned char)*at))
             continue;
         const char *entity = *at == '<' ? "&lt;" : *at == '>' ? "&gt;" : "&amp;";
         const bool html = strchr("<>&", *at);
-        if (html || is_markup(text, at, line)) {
+        if (html || is_markup(at, line)) {
             buffer_add_bytes(out, plain, (size_t)(at - plain));
             buffer_add(out, html ? entity : "\\");
             plain = at + html;

@@ -16,6 +16,18 @@ static bool is_from(const Profile *profile, const char *format)
     return false;
 }
 
+static int compare_with_prefix(const void *prefix, const void *entry)
+{
+    return strncmp(prefix, ((const Entry *)entry)->name, strlen(prefix));
+}
+
+static bool has_nccl_kernels(const Profile *profile)
+{
+    const Section *kernels = &profile->section[SECTION_KERNELS];
+    return kernels->entries.count && bsearch("nccl", kernels->entries.items, kernels->entries.count,
+                                             sizeof(Entry), compare_with_prefix);
+}
+
 bool listing_recorded(const Profile *profile, SectionId section)
 {
     if (profile->section[section].entries.count)
@@ -26,7 +38,7 @@ bool listing_recorded(const Profile *profile, SectionId section)
                             profile->section[SECTION_GRAPHS].entries.count;
     switch (section) {
     case SECTION_NCCL:
-        return traced_gpu && !is_from(profile, "proton");
+        return traced_gpu && !has_nccl_kernels(profile);
     case SECTION_TRANSFERS:
         return traced_gpu && !is_from(profile, "proton") && !is_from(profile, "nav");
     case SECTION_GRAPHS:
