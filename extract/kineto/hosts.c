@@ -1,0 +1,209 @@
+#include "extract/kineto/hosts.h"
+
+#include "extract/kineto/placement.h"
+
+enum {
+    PID_BITS = 24,
+    LABELS_SHOWN = 4,
+};
+
+size_t hosts_track(Hosts *hosts, JsonSpan pid)
+{
+    if (hosts->tracks.count && json_span_is(pid, index_key(&hosts->pids, hosts->latest_track)))
+        return hosts->latest_track;
+    const size_t at = hosts->latest_track = index_add(&hosts->pids, pid.text, pid.length);
+    if (at < hosts->tracks.count)
+        return at;
+    const char *text = index_key(&hosts->pids, at);
+    const char *close = *text == '[' ? strstr(text, "] ") : NULL;
+    const size_t group = index_add(&hosts->labels, text, close ? (size_t)(close + 1 - text) : 0);
+    if (group == hosts->groups.count)
+        VECTOR_PUSH(&hosts->groups, (Group){.latest_host = at});
+    const int64_t number = number_max(json_integer_of_text(close ? close + 2 : text), 0);
+    const int64_t process = (int64_t)at << PID_BITS | (number & ((1 << PID_BITS) - 1));
+    VECTOR_PUSH(&hosts->tracks,
+                (Track){.group = group, .number = number, .process = process, .rank = MISSING});
+    return at;
+}
+
+int64_t hosts_add_event(Hosts *hosts, size_t track, bool is_call)
+{
+    Track *host = &hosts->tracks.items[track];
+    Group *group = &hosts->groups.items[host->group];
+    group->hosts += !host->is_host;
+    host->is_host = true;
+    host->calls |= is_call;
+    if (host->calls || !hosts->tracks.items[group->latest_host].calls)
+        group->latest_host = track;
+    return host->process;
+}
+
+static int compare_launches(const void *left, const void *right)
+{
+    const Launch *a = left;
+    const Launch *b = right;
+    if (a->group != b->group)
+        return COMPARE(a->group, b->group);
+    return a->correlation != b->correlation ? COMPARE(a->correlation, b->correlation)
+                                            : COMPARE(a->place, b->place);
+}
+
+/* In the usual group of one process, only graphs' launches tell anything. */
+void hosts_sort_launches(Hosts *hosts)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < hosts->launches.count; i++) {
+        const Launch *launch = &hosts->launches.items[i];
+        if (launch->of_graph || hosts->groups.items[launch->group].hosts > 1)
+            hosts->launches.items[kept++] = *launch;
+    }
+    hosts->launches.count = kept;
+    VECTOR_SORT(&hosts->launches, compare_launches);
+}
+
+/* NULL if `at` is out of range, or a launch of something else. */
+static const Launch *launch_if_matching(const Hosts *hosts, size_t at, const Launch *wanted)
+{
+    const Launch *launch = at < hosts->launches.count ? &hosts->launches.items[at] : NULL;
+    return launch && launch->group == wanted->group && launch->correlation == wanted->correlation
+               ? launch
+               : NULL;
+}
+
+/* Traces that were joined without labels repeat their ids; the nearest in the file is taken. */
+static const Launch *find_launch(Hosts *hosts, const Launch *wanted)
+{
+    size_t low = 0;
+    for (size_t high = hosts->launches.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare_launches(&hosts->launches.items[middle], wanted) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const Launch *before = low ? launch_if_matching(hosts, low - 1, wanted) : NULL;
+    const Launch *after = launch_if_matching(hosts, low, wanted);
+    if (!before || !after)
+        return before ? before : after;
+    hosts->ambiguous_work += before->track != after->track;
+    return wanted->place - before->place <= after->place - wanted->place ? before : after;
+}
+
+void hosts_claim_work(Hosts *hosts, size_t track, int64_t place, Event *work)
+{
+    const size_t group = hosts->tracks.items[track].group;
+    const Launch wanted = {
+        .correlation = work->correlation, .place = place, .group = (uint32_t)group};
+    const Launch *launch = find_launch(hosts, &wanted);
+    Group *owners = &hosts->groups.items[group];
+    /* Work without a launch goes with the work before it. */
+    if (launch)
+        owners->latest_host = launch->track;
+    hosts->tracks.items[owners->latest_host].is_host = true;
+    work->process = hosts->tracks.items[owners->latest_host].process;
+    if (launch && launch->of_graph && work->kind != EVENT_GRAPH)
+        work->flags |= EVENT_GRAPH_NODE;
+}
+
+/* What `navc merge` wrote down about each label. */
+static void read_merged_ranks(const Hosts *hosts, const cJSON *merge, CaptureRank *ranks)
+{
+    const cJSON *rows = json_member(merge, "ranks");
+    for (const cJSON *row = rows ? rows->child : NULL; row; row = row->next) {
+        const char *label = json_text(json_member(row, "label"));
+        const size_t group = label ? index_find_text(&hosts->labels, label) : INDEX_ABSENT;
+        const int64_t rank = json_integer(json_member(row, "rank"));
+        const int64_t world_size = json_integer(json_member(row, "world_size"));
+        if (group != INDEX_ABSENT && rank >= 0)
+            ranks[group] =
+                (CaptureRank){.rank = rank, .world_size = world_size > 0 ? world_size : MISSING};
+    }
+}
+
+typedef struct {
+    Placement placement;
+    size_t group;
+} PlacedGroup;
+
+static int compare_placed(const void *left, const void *right)
+{
+    const PlacedGroup *a = left;
+    const PlacedGroup *b = right;
+    const int order = placement_compare(&a->placement, &b->placement);
+    return order ? order : COMPARE(a->group, b->group);
+}
+
+/* SGLang's merger keeps only the first file's rank, and a TP number alone is not a world rank. */
+static void number_by_placement(const Hosts *hosts, CaptureRank *ranks, TextList *warnings)
+{
+    VECTOR(PlacedGroup) placed = {0};
+    bool stated = false;
+    for (size_t group = 0; group < hosts->groups.count; group++) {
+        const Placement placement = placement_parse(index_key(&hosts->labels, group));
+        stated |= ranks[group].rank != MISSING;
+        if (placement_is_known(&placement))
+            VECTOR_PUSH(&placed, (PlacedGroup){placement, group});
+    }
+    VECTOR_SORT(&placed, compare_placed);
+    Buffer list = {0};
+    for (size_t i = 0; !stated && i < placed.count; i++) {
+        ranks[placed.items[i].group].rank = (int64_t)i;
+        if (i < LABELS_SHOWN)
+            buffer_printf(&list, "%s%zu for %.40s", i ? ", " : "", i,
+                          index_key(&hosts->labels, placed.items[i].group));
+    }
+    if (list.length) {
+        char *printable = text_printable(list.text);
+        text_list_add(warnings,
+                      "the merged trace states no ranks, so they were assigned in the order of DP, "
+                      "EP, PP and TP: %s%s",
+                      printable, placed.count > LABELS_SHOWN ? ", ..." : "");
+        free(printable);
+    }
+    buffer_free(&list);
+    free(placed.items);
+}
+
+void hosts_describe(const Hosts *hosts, const ChromeHeader *header, Capture *capture)
+{
+    CaptureRank *ranks = memory_new(hosts->groups.count, sizeof *ranks);
+    size_t *callers = memory_new(hosts->groups.count, sizeof *callers);
+    for (size_t group = 0; group < hosts->groups.count; group++) {
+        const bool labelled = *index_key(&hosts->labels, group);
+        ranks[group] = (CaptureRank){.rank = labelled ? MISSING : header->rank,
+                                     .world_size = header->world_size};
+    }
+    read_merged_ranks(hosts, header->merge, ranks);
+    number_by_placement(hosts, ranks, &capture->warnings);
+    for (size_t i = 0; i < hosts->tracks.count; i++)
+        callers[hosts->tracks.items[i].group] += hosts->tracks.items[i].calls;
+    for (size_t i = 0; i < hosts->tracks.count; i++) {
+        const Track *track = &hosts->tracks.items[i];
+        const Group *group = &hosts->groups.items[track->group];
+        CaptureRank rank = ranks[track->group];
+        rank.process = track->process;
+        /* A group's rank is that of its one process, or of the one that drives the GPU. */
+        if (group->hosts > 1 && !(track->calls && callers[track->group] == 1))
+            rank.rank = track->rank;
+        if (track->is_host && rank.rank != MISSING)
+            VECTOR_PUSH(&capture->ranks, rank);
+    }
+    if (hosts->ambiguous_work)
+        text_list_add(
+            &capture->warnings,
+            "several processes share correlation ids and nothing marks their GPU work, so "
+            "%lld pieces of it went to the nearest launch in the file; give the ranks' own "
+            "files with --ranks to be sure",
+            (long long)hosts->ambiguous_work);
+    free(callers);
+    free(ranks);
+}
+
+void hosts_free(Hosts *hosts)
+{
+    index_free(&hosts->pids);
+    index_free(&hosts->labels);
+    free(hosts->tracks.items);
+    free(hosts->groups.items);
+    free(hosts->launches.items);
+}

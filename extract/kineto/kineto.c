@@ -1,0 +1,355 @@
+/* kineto_read: turns the events of a PyTorch trace into those that an Nsight export would give.
+ *
+ * Host events go to the sink as they come. GPU work waits for the end, since the launch that tells
+ * its process may follow it in the file. */
+#include "extract/events.h"
+#include "extract/kineto/chrome.h"
+#include "extract/kineto/hosts.h"
+#include "extract/kineto/vocabulary.h"
+
+enum {
+    BATCH_EVENTS = 1024,
+    WORK_PER_BLOCK = 16 * 1024,
+};
+
+typedef struct {
+    Event event;
+    size_t track;
+    int64_t place;
+} Work;
+
+typedef struct {
+    const ReadRequest *request;
+    Capture *capture;
+    Hosts hosts;
+    Event batch[BATCH_EVENTS];
+    size_t batched;
+    VECTOR(Work *) blocks; /* freed one by one as the sink takes them, to keep the peak low */
+    size_t work_count;
+    VECTOR(NameId) short_names; /* by the id of the whole name; NAME_NONE until needed */
+    Index threads;              /* those that have names for numbers */
+    Buffer text, scratch;
+    int64_t place; /* of the current event among the file's */
+    int64_t first_ns, last_ns;
+    int64_t unread; /* spans of a kind that navc does not know, such as: */
+    char *unread_example;
+} Reader;
+
+static void flush(Reader *reader)
+{
+    const EventSink *sink = &reader->request->sink;
+    if (reader->batched)
+        sink->accept(sink->context, 0, reader->batch, reader->batched);
+    reader->batched = 0;
+}
+
+static void deliver(Reader *reader, const Event *event)
+{
+    reader->batch[reader->batched++] = *event;
+    if (reader->batched == BATCH_EVENTS)
+        flush(reader);
+}
+
+/* Good until the next call. */
+static JsonSpan text_of(Reader *reader, const ChromeEvent *from, ChromeKey key)
+{
+    return json_span_text(from->value[key], &reader->text);
+}
+
+static NameId intern(const Reader *reader, JsonSpan text)
+{
+    return names_intern(reader->request->names, 0, text.text, text.length);
+}
+
+static NameId intern_text(const Reader *reader, const char *text)
+{
+    return intern(reader, (JsonSpan){text, strlen(text)});
+}
+
+static JsonSpan name_of(Reader *reader, const ChromeEvent *from)
+{
+    static const char unnamed[] = "(unnamed)";
+    const JsonSpan name = text_of(reader, from, CHROME_NAME);
+    return name.length ? name : (JsonSpan){unnamed, sizeof unnamed - 1};
+}
+
+static int32_t small_integer(const ChromeEvent *from, ChromeKey key, int64_t otherwise)
+{
+    const int64_t value = chrome_integer(from, key);
+    return (int32_t)(value >= 0 && value <= INT32_MAX ? value : number_min(otherwise, INT32_MAX));
+}
+
+static int64_t bytes_of(const ChromeEvent *from)
+{
+    const int64_t bytes = chrome_integer(from, CHROME_BYTES);
+    return bytes >= 0 ? bytes : MISSING;
+}
+
+/* Host events */
+
+static int32_t thread_of(Reader *reader, const ChromeEvent *from)
+{
+    const int32_t number = small_integer(from, CHROME_TID, -1);
+    if (number >= 0)
+        return number;
+    const JsonSpan name = text_of(reader, from, CHROME_TID);
+    return INT32_MAX - (int32_t)index_add(&reader->threads, name.text, name.length);
+}
+
+/* Lists of numbers, spelt alike whoever last rewrote the file: "[[8, 64], []]". */
+static NameId shapes_of(Reader *reader, const ChromeEvent *from)
+{
+    const JsonSpan dimensions = text_of(reader, from, CHROME_SHAPES);
+    char *spelt = reader->scratch.text = memory_reserve(
+        reader->scratch.text, &reader->scratch.capacity, 2 * dimensions.length + 1, 1);
+    size_t length = 0;
+    bool any = false;
+    for (const char *at = dimensions.text; at < dimensions.text + dimensions.length; at++) {
+        any |= *at >= '0' && *at <= '9';
+        if ((unsigned char)*at > ' ')
+            spelt[length++] = *at;
+        if (*at == ',')
+            spelt[length++] = ' ';
+    }
+    return any ? intern(reader, (JsonSpan){spelt, length}) : NAME_NONE;
+}
+
+static void fill_range(Reader *reader, const ChromeEvent *from, Event *event)
+{
+    const JsonSpan name = vocabulary_range_name(name_of(reader, from), &reader->scratch);
+    event->name = names_intern_range(reader->request->names, 0, 0, name.text, name.length);
+    event->detail = shapes_of(reader, from);
+    event->correlation = reader->place;
+}
+
+static void fill_call(Reader *reader, const ChromeEvent *from, size_t track, Event *event)
+{
+    static const char graph_launch[] = "GraphLaunch";
+    const JsonSpan name = name_of(reader, from);
+    event->name = intern(reader, name);
+    if (event->correlation)
+        VECTOR_PUSH(&reader->hosts.launches,
+                    (Launch){event->correlation, reader->place,
+                             (uint32_t)reader->hosts.tracks.items[track].group, (uint32_t)track,
+                             memmem(name.text, name.length, graph_launch,
+                                    sizeof graph_launch - 1) != NULL});
+}
+
+static void add_host_event(Reader *reader, const ChromeEvent *from, size_t track, Event *event)
+{
+    event->process = hosts_add_event(&reader->hosts, track, event->kind == EVENT_API);
+    event->thread = thread_of(reader, from);
+    const int32_t rank = small_integer(from, CHROME_RANK, -1);
+    if (rank >= 0)
+        reader->hosts.tracks.items[track].rank = rank;
+    if (event->kind == EVENT_RANGE)
+        fill_range(reader, from, event);
+    else if (event->kind == EVENT_API)
+        fill_call(reader, from, track, event);
+    else
+        event->name = intern(reader, name_of(reader, from));
+    deliver(reader, event);
+}
+
+/* GPU work */
+
+static NameId short_name_of(Reader *reader, NameId whole)
+{
+    while (reader->short_names.count <= whole)
+        VECTOR_PUSH(&reader->short_names, NAME_NONE);
+    NameId *known = &reader->short_names.items[whole];
+    if (*known == NAME_NONE)
+        *known = intern(reader, vocabulary_short_name(names_text(reader->request->names, whole)));
+    return *known;
+}
+
+/* PyTorch counts the elements of the whole input and output. NCCL, and so an Nsight export, counts
+ * one rank's share of a gather or scatter, which is the smaller of those. */
+static void fill_collective(Reader *reader, const ChromeEvent *from, Event *event)
+{
+    event->operation = intern(reader, text_of(reader, from, CHROME_COLLECTIVE));
+    event->group_size = small_integer(from, CHROME_GROUP_SIZE, 0);
+    const char *operation = names_text(reader->request->names, event->operation);
+    const int64_t in = chrome_integer(from, CHROME_ELEMENTS_IN);
+    const int64_t out = chrome_integer(from, CHROME_ELEMENTS_OUT);
+    const bool shared = strcasestr(operation, "gather") || strcasestr(operation, "scatter");
+    const int64_t elements =
+        in <= 0 || (shared && out > 0 && out < in) ? number_max(out, number_min(in, 0)) : in;
+    const int64_t size = vocabulary_element_bytes(text_of(reader, from, CHROME_ELEMENT_TYPE));
+    if (elements < 0 || size == MISSING || __builtin_mul_overflow(elements, size, &event->bytes))
+        event->bytes = MISSING;
+}
+
+static void fill_copy(Reader *reader, const ChromeEvent *from, Event *event)
+{
+    const JsonSpan title = name_of(reader, from);
+    buffer_clear(&reader->scratch);
+    buffer_add_bytes(&reader->scratch, title.text, title.length);
+    HostMemory memory = HOST_MEMORY_NONE;
+    event->name = intern_text(reader, vocabulary_copy_name(reader->scratch.text, &memory));
+    event->memory = (uint8_t)memory;
+    event->source = small_integer(from, CHROME_FROM_DEVICE, -1);
+    event->peer = small_integer(from, CHROME_TO_DEVICE, -1);
+}
+
+static void add_work(Reader *reader, const ChromeEvent *from, size_t track, Event *event)
+{
+    const int64_t pid = reader->hosts.tracks.items[track].number;
+    event->device = small_integer(from, CHROME_DEVICE, pid);
+    event->stream = small_integer(from, CHROME_STREAM, -1);
+    event->stream = event->stream < 0 ? thread_of(reader, from) : event->stream;
+    event->flags = chrome_integer(from, CHROME_GRAPH_NODE) > 0 ? EVENT_GRAPH_NODE : 0;
+    if (event->kind == EVENT_KERNEL) {
+        event->detail = intern(reader, name_of(reader, from));
+        event->name = short_name_of(reader, event->detail);
+        if (from->value[CHROME_COLLECTIVE].length)
+            fill_collective(reader, from, event);
+    } else if (event->kind == EVENT_GRAPH) {
+        event->name = intern(reader, name_of(reader, from));
+    } else {
+        event->bytes = bytes_of(from);
+        if (event->kind == EVENT_COPY)
+            fill_copy(reader, from, event);
+        else
+            event->name = intern_text(reader, "Memset");
+    }
+    const size_t at = reader->work_count++ % WORK_PER_BLOCK;
+    if (!at)
+        VECTOR_PUSH(&reader->blocks, memory_resize(NULL, WORK_PER_BLOCK, sizeof(Work)));
+    reader->blocks.items[reader->blocks.count - 1][at] = (Work){*event, track, reader->place};
+}
+
+static void deliver_work(Reader *reader)
+{
+    hosts_sort_launches(&reader->hosts);
+    for (size_t i = 0; i < reader->work_count; i++) {
+        Work **block = &reader->blocks.items[i / WORK_PER_BLOCK];
+        Work *work = &(*block)[i % WORK_PER_BLOCK];
+        hosts_claim_work(&reader->hosts, work->track, work->place, &work->event);
+        deliver(reader, &work->event);
+        if ((i + 1) % WORK_PER_BLOCK == 0) {
+            free(*block);
+            *block = NULL;
+        }
+    }
+    flush(reader);
+}
+
+/* The trace */
+
+static void count_unread(Reader *reader, const char *what, JsonSpan which)
+{
+    if (reader->unread++)
+        return;
+    char *whole = text_repair(which.text, which.length);
+    char *text = text_shorten(whole, 60);
+    reader->unread_example = text_format("%s \"%s\"", what, text);
+    free(whole);
+    free(text);
+}
+
+static bool read_event(const ChromeEvent *from, void *context)
+{
+    Reader *reader = context;
+    if (from->phase == 'B' || from->phase == 'b')
+        count_unread(reader, "phase", text_of(reader, from, CHROME_PHASE));
+    if (from->phase != 'X')
+        return true;
+    const JsonSpan category = text_of(reader, from, CHROME_CATEGORY);
+    const int kind = vocabulary_kind(category);
+    if (kind == KIND_UNKNOWN)
+        count_unread(reader, "category", category);
+    if (kind == KIND_UNKNOWN || kind == KIND_IGNORED)
+        return true;
+    const int64_t duration_ns = json_span_scaled(from->value[CHROME_DURATION], 3);
+    if (from->start_ns == MISSING || duration_ns == MISSING)
+        return false;
+    Event event = event_blank((EventKind)kind);
+    event.start_ns = from->start_ns;
+    event.end_ns = number_add(from->start_ns, duration_ns);
+    if (duration_ns < 0 || event.end_ns > EVENT_TIME_LIMIT_NS) {
+        reader->capture->damaged_rows++;
+        return true;
+    }
+    reader->place++;
+    reader->first_ns = number_earliest(reader->first_ns, event.start_ns);
+    reader->last_ns = number_max(reader->last_ns, event.end_ns);
+    event.correlation = number_max(chrome_integer(from, CHROME_CORRELATION), 0);
+    const size_t track = hosts_track(&reader->hosts, text_of(reader, from, CHROME_PID));
+    if (kind == EVENT_KERNEL || kind == EVENT_COPY || kind == EVENT_MEMSET || kind == EVENT_GRAPH)
+        add_work(reader, from, track, &event);
+    else
+        add_host_event(reader, from, track, &event);
+    return true;
+}
+
+static void describe_devices(const cJSON *devices, Capture *capture)
+{
+    for (const cJSON *row = devices ? devices->child : NULL; row; row = row->next) {
+        const int64_t id = json_integer(json_member(row, "id"));
+        const char *model = json_text(json_member(row, "name"));
+        if (id != MISSING && model && *model)
+            VECTOR_PUSH(&capture->devices,
+                        (CaptureDevice){
+                            .pid = MISSING, .device = id, .gpu = id, .model = text_copy(model)});
+    }
+}
+
+static void describe(const Reader *reader, const ChromeHeader *header, Capture *capture)
+{
+    const int64_t schema = json_integer(header->schema);
+    capture->schema = schema == MISSING ? NULL : text_format("%lld", (long long)schema);
+    capture->synthetic = header->synthetic;
+    capture->lost_event_reports = header->lost_events;
+    if (reader->first_ns != MISSING) {
+        const int64_t offset_ns = chrome_epoch_offset(header, reader->last_ns);
+        capture->start_ns = reader->first_ns;
+        capture->duration_ns = reader->last_ns - reader->first_ns;
+        if (offset_ns != MISSING && offset_ns + reader->first_ns <= EVENT_TIME_LIMIT_NS)
+            capture->start_epoch_ns = offset_ns + reader->first_ns;
+    }
+    describe_devices(header->devices, capture);
+    hosts_describe(&reader->hosts, header, capture);
+    if (header->malformed_events)
+        text_list_add(&capture->warnings, "skipped %lld malformed event%s",
+                      (long long)header->malformed_events, header->malformed_events > 1 ? "s" : "");
+    if (reader->unread)
+        text_list_add(&capture->warnings,
+                      "left out %lld span%s of a kind that navc does not read, such as %s",
+                      (long long)reader->unread, reader->unread > 1 ? "s" : "",
+                      reader->unread_example);
+}
+
+static void free_reader(Reader *reader)
+{
+    hosts_free(&reader->hosts);
+    for (size_t i = 0; i < reader->blocks.count; i++)
+        free(reader->blocks.items[i]);
+    free(reader->blocks.items);
+    free(reader->short_names.items);
+    index_free(&reader->threads);
+    buffer_free(&reader->text);
+    buffer_free(&reader->scratch);
+    free(reader->unread_example);
+    free(reader);
+}
+
+bool kineto_read(const ReadRequest *request, Capture *capture, Error *error)
+{
+    capture->format = "kineto";
+    capture->start_epoch_ns = capture->duration_ns = MISSING;
+    Reader *reader = memory_new(1, sizeof *reader);
+    reader->request = request;
+    reader->capture = capture;
+    reader->first_ns = reader->last_ns = MISSING;
+    ChromeHeader header;
+    const bool ok =
+        chrome_walk(request->path, request->progress, read_event, reader, &header, error);
+    if (ok) {
+        deliver_work(reader);
+        describe(reader, &header, capture);
+    }
+    chrome_header_free(&header);
+    free_reader(reader);
+    return ok;
+}
