@@ -8,6 +8,7 @@
 
 #include "common/error.h"
 #include "common/memory.h"
+#include "common/text.h"
 
 enum {
     HISTORY_VERSION = 1
@@ -31,15 +32,15 @@ typedef struct {
 /* What a report adds to the history, and how it is judged. Its strings are borrowed. */
 typedef struct {
     int64_t epoch_s;
-    const char *tag; /* or NULL */
-    const char
-        *fingerprint;    /* or NULL; the last entry is replaced if it has this one and the tag */
-    double gate_percent; /* how much slower than the median of recent entries; NAN for no gate */
+    const char *tag;         /* or NULL */
+    const char *fingerprint; /* or NULL; entries with the same one count as one measurement */
+    double gate_percent;     /* allowed over the median of recent entries; NAN for no gate */
 } HistoryRequest;
 
 typedef struct History {
     VECTOR(HistoryEntry) entries; /* oldest first */
     HistoryRequest request;
+    TextList changes; /* set by the report: a sentence on each label's latest lasting change */
 } History;
 
 /* A file that does not exist is an empty history; a damaged or newer one is an error. */
