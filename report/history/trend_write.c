@@ -48,8 +48,8 @@ static void mark_entry(const Trends *trends, TrendKind kind, size_t entry, doubl
         return;
     char *text = count == 1 ? text_format("%s: %+.0f%%", label, most)
                  : round(least) == round(most)
-                     ? text_format("%zu runs: %+.0f%%", count, most)
-                     : text_format("%zu runs: %+.0f%% to %+.0f%%", count, least, most);
+                     ? text_format("%zu labels: %+.0f%%", count, most)
+                     : text_format("%zu labels: %+.0f%% to %+.0f%%", count, least, most);
     figure_add_mark(figure, x, text);
     free(text);
 }
