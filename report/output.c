@@ -7,6 +7,10 @@
 #include "report/output_names.h"
 #include "report/output_stage.h"
 
+enum {
+    PARALLEL_CELLS = 10000 /* from which a table's formats are worth a thread each */
+};
+
 struct Output {
     OutputOptions options;
     Stage stage;
@@ -102,26 +106,31 @@ static void write_titled_csv(const Table *table, Buffer *out)
 
 static void write_table(Output *output, const Exhibit *exhibit)
 {
-    const struct {
+    struct {
         unsigned format;
         const char *extension;
         void (*write)(const Table *table, Buffer *out);
-    } writers[] = {
-        {TABLES_CSV, "csv", output->options.nav_csv ? write_titled_csv : write_plain_csv},
-        {TABLES_TEX, "tex", table_write_latex},
-        {TABLES_MD, "md", table_write_markdown_file},
+        Buffer content;
+    } files[] = {
+        {TABLES_TEX, "tex", table_write_latex, {0}},
+        {TABLES_MD, "md", table_write_markdown_file, {0}},
+        {TABLES_CSV, "csv", output->options.nav_csv ? write_titled_csv : write_plain_csv, {0}},
     };
-    Buffer content = {0};
-    for (size_t i = 0; i < COUNT_OF(writers) && !output->failed; i++) {
-        if (!(output->options.table_formats & writers[i].format))
-            continue;
-        char *path = text_format("%s.%s", exhibit->path, writers[i].extension);
-        buffer_clear(&content);
-        writers[i].write(exhibit->table, &content);
-        output_file(output, path, content.text, content.length);
-        free(path);
+    const bool large = exhibit->table->cells.count >= PARALLEL_CELLS && output->options.workers > 1;
+#pragma omp parallel for schedule(dynamic) if (large)
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        Buffer content = {0}; /* on the thread's own stack, clear of its neighbours' cache lines */
+        if (output->options.table_formats & files[i].format)
+            files[i].write(exhibit->table, &content);
+        files[i].content = content;
     }
-    buffer_free(&content);
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        char *path = text_format("%s.%s", exhibit->path, files[i].extension);
+        if (files[i].content.length)
+            output_file(output, path, files[i].content.text, files[i].content.length);
+        free(path);
+        buffer_free(&files[i].content);
+    }
 }
 
 void output_table(Output *output, Place place, const char *stem, Table *table)
@@ -130,7 +139,7 @@ void output_table(Output *output, Place place, const char *stem, Table *table)
     exhibit.table = table;
     table->synthetic = output->options.synthetic;
     const bool filled = table_row_count(table) > 0;
-    if (filled)
+    if (filled && !output->failed)
         write_table(output, &exhibit);
     if (filled && place.chapter != CHAPTER_NONE)
         VECTOR_PUSH(&output->exhibits, exhibit);

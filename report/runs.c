@@ -6,6 +6,7 @@
 #include "common/profile_json.h"
 #include "report/output_names.h"
 #include "report/output_stage.h"
+#include "report/scaling/sample.h"
 
 enum {
     MOST_STEM_BYTES = 200,
@@ -85,6 +86,20 @@ bool runs_save_profiles(Report *report, Error *error)
         free(path);
     }
     return ok;
+}
+
+double runs_median(const Report *report, size_t group,
+                   double (*value)(const void *subject, size_t run), const void *subject)
+{
+    const Group *repeats = &report->groups.items[group];
+    if (repeats->runs.count == 1)
+        return value(subject, repeats->runs.items[0]);
+    Sample sample = {0};
+    for (size_t i = 0; i < repeats->runs.count; i++)
+        sample_add(&sample, value(subject, repeats->runs.items[i]));
+    const double median = sample_estimate(&sample).median;
+    free(sample.items);
+    return median;
 }
 
 void runs_release(Report *report)

@@ -12,6 +12,10 @@ bool runs_arrange(Report *report, Error *error);
  */
 bool runs_save_profiles(Report *report, Error *error);
 
+/* The median of a value over a configuration's runs, passing over NAN; NAN if all are. */
+double runs_median(const Report *report, size_t group,
+                   double (*value)(const void *subject, size_t run), const void *subject);
+
 void runs_release(Report *report);
 
 #endif

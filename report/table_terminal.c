@@ -3,7 +3,7 @@
 #include "report/table.h"
 
 enum {
-    MOST_CHARACTERS = 44,
+    MOST_CHARACTERS = 40,
     GAP = 2
 };
 

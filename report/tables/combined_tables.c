@@ -1,5 +1,5 @@
 /* The tables that set the runs side by side, for a whole topic or for one name. */
-#include "report/scaling/sample.h"
+#include "report/runs.h"
 #include "report/tables/columns.h"
 #include "report/tables/comparison.h"
 #include "report/tables/listing.h"
@@ -30,21 +30,11 @@ static const Stats *stats_of(const Subject *subject, size_t run, MetricId metric
     return metrics ? metrics[metric] : NULL;
 }
 
-static double mean_of(const Subject *subject, size_t run)
+static double mean_of(const void *shown, size_t run)
 {
+    const Subject *subject = shown;
     const Stats *stats = stats_of(subject, run, subject->metric->id);
     return stats ? stats->mean : (double)NAN;
-}
-
-static double baseline_mean(const Subject *subject)
-{
-    const Group *baseline = &subject->report->groups.items[subject->report->baseline];
-    Sample means = {0};
-    for (size_t i = 0; i < baseline->runs.count; i++)
-        sample_add(&means, mean_of(subject, baseline->runs.items[i]));
-    const double median = sample_estimate(&means).median;
-    free(means.items);
-    return median;
 }
 
 static Table *new_table(const Subject *subject)
@@ -107,7 +97,7 @@ static void write_tables(const Report *report, TopicId topic, const ComparedName
 {
     for (size_t m = 0; m < topics[topic].metric_count; m++) {
         const Subject subject = {report, topic, name, &topics[topic].metrics[m]};
-        const double base_mean = baseline_mean(&subject);
+        const double base_mean = runs_median(report, report->baseline, mean_of, &subject);
         Table *table = new_table(&subject);
         for (size_t run = 0; run < report->run_count; run++)
             add_row(table, &subject, run, base_mean);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/scaling/sample.h"
+#include "report/runs.h"
 #include "report/scaling/timing.h"
 #include "report/tables/listing.h"
 #include "report/tables/matching.h"
@@ -32,33 +32,29 @@ double comparison_divisor(const Report *report, size_t run)
     return report->options->step ? number_real(report->timing->runs[run].steps) : 1;
 }
 
-/* An amount of the name in one run: zero if it did not occur there, NAN if that is not known. */
-static double run_amount(const Report *report, const ComparedName *name, size_t run,
-                         int64_t (*amount)(const Stats *))
+/* A name's time or calls. */
+typedef struct {
+    const Report *report;
+    const ComparedName *name;
+    int64_t (*of)(const Stats *durations);
+} Amount;
+
+/* Zero if the name did not occur in the run, and NAN if that is not known. */
+static double amount_in_run(const void *subject, size_t run)
 {
-    const Entry *entry = comparison_entry(name, run);
+    const Amount *amount = subject;
+    const Entry *entry = comparison_entry(amount->name, run);
     if (!entry)
-        return listing_recorded(report->runs[run].profile, name->source) ? 0 : (double)NAN;
-    return number_ratio(number_real(amount(entry->metric[METRIC_DURATION])),
-                        comparison_divisor(report, run));
+        return listing_recorded(amount->report->runs[run].profile, amount->name->source)
+                   ? 0
+                   : (double)NAN;
+    return number_ratio(number_real(amount->of(entry->metric[METRIC_DURATION])),
+                        comparison_divisor(amount->report, run));
 }
 
 double comparison_run_total(const Report *report, const ComparedName *name, size_t run)
 {
-    return run_amount(report, name, run, stats_total);
-}
-
-static double group_median(const Report *report, const ComparedName *name, const Group *group,
-                           int64_t (*amount)(const Stats *))
-{
-    if (group->runs.count == 1)
-        return run_amount(report, name, group->runs.items[0], amount);
-    Sample sample = {0};
-    for (size_t i = 0; i < group->runs.count; i++)
-        sample_add(&sample, run_amount(report, name, group->runs.items[i], amount));
-    const double median = sample_estimate(&sample).median;
-    free(sample.items);
-    return median;
+    return amount_in_run(&(Amount){report, name, stats_total}, run);
 }
 
 static bool occurs_in(const ComparedName *name, const Group *group)
@@ -76,8 +72,9 @@ static Measure measure_alone(const Report *report, const ComparedName *name, siz
     Measure measure = {
         .group = number,
         .presence = occurs_in(name, group) ? PRESENCE_BASELINE : PRESENCE_NEITHER,
-        .total_ns = group_median(report, name, group, stats_total),
-        .calls = group_median(report, name, group, stats_count),
+        .total_ns =
+            runs_median(report, number, amount_in_run, &(Amount){report, name, stats_total}),
+        .calls = runs_median(report, number, amount_in_run, &(Amount){report, name, stats_count}),
     };
     measure.mean_ns = number_ratio(measure.total_ns, measure.calls);
     if (isnan(measure.total_ns))

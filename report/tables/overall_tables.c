@@ -1,4 +1,5 @@
 /* The overall summaries: each topic's share of a run, the captures' lengths, and the devices. */
+#include "report/runs.h"
 #include "report/scaling/timing.h"
 #include "report/tables/columns.h"
 #include "report/tables/comparison.h"
@@ -128,24 +129,19 @@ static void write_captures(const Report *report)
                  "overall_combined_duration_summary_statistics", table);
 }
 
-/* The topic's time in one run, per step under --step. */
-static double compared_time(const Report *report, size_t run, TopicId topic)
-{
-    if (!listing_topic_recorded(report, run, topic))
-        return NAN;
-    return number_ratio((double)stats_total(durations_of(report, run, topic)),
-                        comparison_divisor(report, run));
-}
+typedef struct {
+    const Report *report;
+    TopicId topic;
+} TopicOf;
 
-static double baseline_time(const Report *report, TopicId topic)
+/* The topic's time in one run, per step under --step. */
+static double compared_time(const void *subject, size_t run)
 {
-    const Group *baseline = &report->groups.items[report->baseline];
-    Sample times = {0};
-    for (size_t i = 0; i < baseline->runs.count; i++)
-        sample_add(&times, compared_time(report, baseline->runs.items[i], topic));
-    const double median = sample_estimate(&times).median;
-    free(times.items);
-    return median;
+    const TopicOf *of = subject;
+    if (!listing_topic_recorded(of->report, run, of->topic))
+        return NAN;
+    return number_ratio((double)stats_total(durations_of(of->report, run, of->topic)),
+                        comparison_divisor(of->report, run));
 }
 
 static void write_topic(const Report *report, TopicId topic)
@@ -163,9 +159,10 @@ static void write_topic(const Report *report, TopicId topic)
     columns_add_note(
         table, per_step ? "The difference and ratio are of the time per step to the baseline's."
                         : "The difference and ratio are to the baseline.");
-    const double base_ns = baseline_time(report, topic);
+    const TopicOf subject = {report, topic};
+    const double base_ns = runs_median(report, report->baseline, compared_time, &subject);
     for (size_t run = 0; run < report->run_count; run++) {
-        const double time_ns = compared_time(report, run, topic);
+        const double time_ns = compared_time(&subject, run);
         table_add_text(table, report->runs[run].name);
         add_share(table, report, run, topic);
         table_add_real(table, time_ns - base_ns);
