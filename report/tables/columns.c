@@ -100,22 +100,31 @@ void columns_fill_amount(Table *table, const Stats *const *metrics, MetricId met
 
 const char *columns_metric_note(TopicId topic, MetricId metric)
 {
-    static const char *const of_durations[TOPIC_COUNT] = {
-        [TOPIC_KERNELS] = "Times are summed over streams, GPUs and ranks.",
-        [TOPIC_COMMUNICATION] = "NCCL's times are those of its kernels on the GPU, and the others' "
-                                "those of calls on the host. All include waiting for other ranks.",
-        [TOPIC_NVTX] = "A range's time includes that of the ranges within it.",
-        [TOPIC_API] = "Times are the host's, and include any wait for the GPU.",
-        [TOPIC_GRAPHS] = "These graphs were traced whole, so their kernels are not listed.",
+    static const struct {
+        TopicId topic;
+        MetricId metric;
+        const char *note;
+    } notes[] = {
+        {TOPIC_KERNELS, METRIC_DURATION, "Times are summed over streams, GPUs and ranks."},
+        {TOPIC_KERNELS, METRIC_LAUNCH_OVERHEAD,
+         "Launch overhead is the duration of the call that launched a kernel. Graph nodes, and "
+         "kernels whose launch was not recorded, have none."},
+        {TOPIC_KERNELS, METRIC_SLACK,
+         "Slack runs from the end of a launch to the start of its kernel. Kernels that started "
+         "earlier have none."},
+        {TOPIC_TRANSFERS, METRIC_BANDWIDTH,
+         "The statistics are of each transfer's size over its duration; Overall is all bytes over "
+         "all time."},
+        {TOPIC_COMMUNICATION, METRIC_DURATION,
+         "NCCL's times are those of its kernels on the GPU, and the others' those of calls on the "
+         "host. All include waiting for other ranks."},
+        {TOPIC_NVTX, METRIC_DURATION, "A range's time includes that of the ranges within it."},
+        {TOPIC_API, METRIC_DURATION, "Times are the host's, and include any wait for the GPU."},
+        {TOPIC_GRAPHS, METRIC_DURATION,
+         "These graphs were traced whole, so their kernels are not listed."},
     };
-    static const char *const of_metrics[METRIC_COUNT] = {
-        [METRIC_LAUNCH_OVERHEAD] =
-            "Launch overhead is the duration of the call that launched a kernel. Graph nodes, and "
-            "kernels whose launch was not recorded, have none.",
-        [METRIC_SLACK] = "Slack runs from the end of a launch to the start of its kernel. Kernels "
-                         "that started earlier have none.",
-        [METRIC_BANDWIDTH] = "The statistics are of each transfer's size over its duration; "
-                             "Overall is all bytes over all time.",
-    };
-    return metric == METRIC_DURATION ? of_durations[topic] : of_metrics[metric];
+    for (size_t i = 0; i < COUNT_OF(notes); i++)
+        if (notes[i].topic == topic && notes[i].metric == metric)
+            return notes[i].note;
+    return NULL;
 }
