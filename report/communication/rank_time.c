@@ -1,5 +1,6 @@
 /* How each rank spent its time, how much of its communication was hidden, and who waits for whom.
  */
+#include "report/activity/totals.h"
 #include "report/communication/communication.h"
 #include "report/communication/communication_parts.h"
 #include "report/scaling/workers.h"
@@ -32,8 +33,7 @@ static char *word_straggler(const Profile *profile, const RunTiming *run, const 
             cause = p;
     return text_format("The others wait for %s, on average for %s (%s of the %s): it %s %s longer "
                        "than they do.",
-                       workers_name(profile, worker->process, worker->device).text,
-                       units_format(wait_ns, UNIT_NS).text,
+                       workers_name(profile, worker).text, units_format(wait_ns, UNIT_NS).text,
                        units_format(wait_ns / run->time_ns, UNIT_FRACTION).text,
                        run->basis == BASIS_STEP ? "step" : "time", causes[cause],
                        units_format(lead_ns(run, worker, cause), UNIT_NS).text);
@@ -78,8 +78,7 @@ static Table *rank_table(const Report *report, size_t run)
     table_add_column(table, (Column){"Compute to Mean", UNIT_RATIO});
     for (size_t w = 0; w < timing->workers.count; w++) {
         const Worker *worker = &timing->workers.items[w];
-        table_add_text(
-            table, workers_name(report->runs[run].profile, worker->process, worker->device).text);
+        table_add_text(table, workers_name(report->runs[run].profile, worker).text);
         for (int p = 0; p < PART_COUNT; p++)
             table_add_real(table, worker->part_ns[p]);
         table_add_real(table,
@@ -105,9 +104,8 @@ static Figure *rank_figure(const Report *report, size_t run)
         neighbours.workers.items += first;
         neighbours.workers.count = count - first < block ? count - first : block;
         const Worker *worker = workers_busiest(&neighbours);
-        figure_add_series(
-            figure, workers_name(report->runs[run].profile, worker->process, worker->device).text,
-            COLOUR_PART);
+        figure_add_series(figure, workers_name(report->runs[run].profile, worker).text,
+                          COLOUR_PART);
         for (int p = 0; p < PART_COUNT; p++)
             figure_add_point(figure, p, worker->part_ns[p] / timing->time_ns);
     }
@@ -143,13 +141,13 @@ static Table *overlap_table(const Profile *profile)
     size_t siblings = 0;
     for (size_t d = 0; d < profile->devices.count; d++) {
         const size_t p = devices[d].process;
-        add_overlap(table, workers_name(profile, p, &devices[d]).text, "NCCL",
+        add_overlap(table, totals_device_name(profile, &devices[d]).text, "NCCL",
                     number_real(devices[d].comm_ns), number_real(devices[d].exposed_comm_ns));
         siblings++;
         if (d + 1 < profile->devices.count && devices[d + 1].process == p)
             continue;
         if (p < profile->processes.count)
-            add_overlap(table, workers_name(profile, p, NULL).text, "MPI",
+            add_overlap(table, totals_process_name(profile, p).text, "MPI",
                         number_real(profile->processes.items[p].mpi_ns),
                         number_real(profile->processes.items[p].mpi_idle_ns) / (double)siblings);
         siblings = 0;

@@ -1,8 +1,8 @@
 /* Who sent how much to whom: messages between ranks, and copies between GPUs. */
 #include <inttypes.h>
 
+#include "report/activity/totals.h"
 #include "report/communication/communication_parts.h"
-#include "report/scaling/workers.h"
 
 typedef struct {
     int64_t from, to, bytes;
@@ -102,7 +102,7 @@ static void write_peer_copies(const Report *report, Place place)
         const Process *process = &profile->processes.items[p];
         for (size_t i = 0; i < process->peer_copies.count; i++) {
             const PeerCopies *copies = &process->peer_copies.items[i];
-            table_add_text(table, workers_name(profile, p, NULL).text);
+            table_add_text(table, totals_process_name(profile, p).text);
             table_add_integer(table, copies->from_device);
             table_add_integer(table, copies->to_device);
             table_add_integer(table, copies->count);

@@ -1,8 +1,6 @@
 #include "report/scaling/workers.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
+#include "report/activity/totals.h"
 #include "report/scaling/steps.h"
 
 /* The adjacent device rows of one process. */
@@ -207,20 +205,8 @@ const Worker *workers_busiest(const RunTiming *run)
     return busiest;
 }
 
-Quantity workers_name(const Profile *profile, size_t process, const Device *device)
+Quantity workers_name(const Profile *profile, const Worker *worker)
 {
-    const Process *owner =
-        process < profile->processes.count ? &profile->processes.items[process] : NULL;
-    Quantity name;
-    int length = 0;
-    if (owner && owner->rank != MISSING)
-        length = snprintf(name.text, sizeof name.text, "rank %" PRId64, owner->rank);
-    else if (owner && owner->pid != MISSING && profile->sources.count <= 1)
-        length = snprintf(name.text, sizeof name.text, "process %" PRId64, owner->pid);
-    else /* process ids repeat between hosts */
-        length = snprintf(name.text, sizeof name.text, "process #%zu", process);
-    if (device && device->device != MISSING)
-        (void)snprintf(name.text + length, sizeof name.text - (size_t)length, ", GPU %" PRId64,
-                       device->device);
-    return name;
+    return worker->device ? totals_device_name(profile, worker->device)
+                          : totals_process_name(profile, worker->process);
 }

@@ -11,7 +11,7 @@ bool workers_measure(RunTiming *run, const Profile *profile, const char *step);
 /* The worker with the most compute, the first of equals. There must be one. */
 const Worker *workers_busiest(const RunTiming *run);
 
-/* "rank 3", or without a rank "process 4711"; with a device, ", GPU 1" follows. */
-Quantity workers_name(const Profile *profile, size_t process, const Device *device);
+/* "rank 3, GPU 1", or without a device "rank 3". */
+Quantity workers_name(const Profile *profile, const Worker *worker);
 
 #endif

@@ -1,0 +1,194 @@
+"""What is timed, --step, unequal work and repeats."""
+
+from tests.commands.scaling_support import MS, US, ReportTest, loop
+from tests.commands.support import TRACES, by_name, needs_shared
+from tests.generator import Trace
+from tests.generator.scenario import STEP, Workload, write_run
+
+PAIR = {"a": [300 * US], "b": [100 * US]}
+
+
+class Elapsed(ReportTest):
+    def test_gpu_work_over_all_ranks_with_clocks_aligned(self):
+        planted = write_run(self.folder / "ranks", 2, Workload(steps=3, imbalance=0.2, mpi=True))
+        [run] = self.report("-df", planted.path)["runs"]
+        self.assertEqual((run["elapsed_ns"], run["time_basis"]), (planted.elapsed_ns, "gpu"))
+        self.assertAlmostEqual(sum(run["time_parts"].values()), planted.elapsed_ns, places=3)
+        self.assertEqual(run["time_parts"]["compute_ns"],
+                         sum(rank.compute_ns for rank in planted.ranks) / 2)
+        self.assertIn(f'--step "{STEP}"', self.said)
+
+    def test_without_gpu_work_mpi_and_then_any_event(self):
+        with_mpi, without = Trace(), Trace()
+        for rank in range(2):
+            process = with_mpi.process(rank=rank)
+            process.mpi("MPI_Init", 0, 1000 + 100 * rank)
+            process.mpi("MPI_Finalize", 5000 + 200 * rank, 9000)
+        without.process().range("all", 300, 1000)
+        report = self.compare("a,b", [with_mpi, without])
+        self.assertEqual([(run["elapsed_ns"], run["time_basis"]) for run in report["runs"]],
+                         [(4200, "mpi"), (700, "events")])
+        self.assertIsNone(report["timing"]["configurations"][1]["speedup"])
+
+    def test_a_gpu_that_idles_during_mpi_is_exposed_communication(self):
+        trace = Trace()
+        process = trace.process(rank=0)
+        process.kernel("k", 0, 4 * MS)
+        process.mpi("MPI_Allreduce", 3 * MS, 6 * MS)
+        process.copy(7 * MS, 10 * MS, 1000)
+        self.assertEqual(self.compare("a", [trace])["runs"][0]["time_parts"],
+                         {"compute_ns": 4 * MS, "exposed_communication_ns": 2 * MS,
+                          "transfers_ns": 3 * MS, "idle_ns": MS})
+
+    def test_the_window_is_stated(self):
+        self.compare("a", [loop(PAIR, step="it")], "--region", "it", "--warmup", "2")
+        self.assertIn('within the region "it" after 2 warm-up instances', self.said)
+
+    @needs_shared
+    def test_files_without_timestamps_say_what_stands_in(self):
+        nav = self.report("-jf", TRACES / "nav/saxpy_parsed_stats.nav",
+                          TRACES / "nsys/saxpy_mpi_as_nvtx.sqlite")
+        self.assertEqual([run["time_basis"] for run in nav["runs"]], ["capture"] * 2)
+        self.assertIsNone(nav["runs"][0]["elapsed_ns"])
+        self.assertAlmostEqual(nav["timing"]["configurations"][1]["speedup"], 1)
+        proton = TRACES / "proton/matmul.hatchet"
+        report = self.report("-jf", proton, proton, "-mdl", "1 GPU,2 GPU")
+        self.assertEqual(report["runs"][0]["time_basis"], "kernel_sum")
+        self.assertIsNone(report["scaling"]["points"][1]["speedup"])
+
+
+class Steps(ReportTest):
+    def test_the_median_step_ignores_a_slow_first_one(self):
+        trace = loop(PAIR, 9, step="it")
+        trace.processes[0].range("it", -50 * MS, MS)
+        trace.processes[0].kernel("a", 600 * US, MS, launch=(0, 100))
+        [run] = self.compare("a", [trace], "--step", "it")["runs"]
+        self.assertEqual((run["time_ns"], run["steps"]), (400 * US, 10))
+        self.assertAlmostEqual(run["time_parts"]["compute_ns"], 400 * US, places=3)
+        self.assertIn("uneven", self.said)
+
+    def test_an_unknown_step_suggests_the_nearest(self):
+        named, bare = Trace(), loop(PAIR)
+        for start in range(0, 4000, 1000):
+            named.process().range("advance", start, start + 900, domain="solver")
+        files = self.exports(named, bare)
+        for typed in ("solver:advnce", "advance", "ADV"):
+            self.fails("-df", files[0], "--step", typed, status=2,
+                       saying='did you mean "solver:advance"')
+        self.fails("-df", *files, "--step", "solver:advance", saying=("run1", "--trace=nvtx"))
+
+    def test_a_step_that_only_launches_is_flagged_and_cannot_fool_the_gate(self):
+        traces = [Trace(), Trace()]
+        for trace, length in zip(traces, (MS, 2 * MS)):
+            process = trace.process()
+            for i in range(10):
+                process.range("it", 50 * US * i, 50 * US * i + 40 * US)
+                process.kernel("k", MS + length * i, MS + length * (i + 1),
+                               launch=(50 * US * i + 10, 50 * US * i + 500))
+        report = self.compare("a,b", traces, "--step", "it", "--gate", 5, status=3)
+        self.assertIn("ends long before the GPU work", self.said)
+        self.assertIn("GPU time per step", report["gate"]["verdict"])
+
+    def test_one_thread_for_each_gpu_counts_its_steps_once(self):
+        trace = loop(PAIR, step="it")
+        second = trace.processes[0].on_thread(7).on_device(1)
+        for start in range(MS, 5 * MS, 400 * US):
+            second.range("it", start, start + 400 * US)
+            second.kernel("a", start, start + 200 * US, launch=(start, start + 100))
+        report = self.compare("a", [trace], "--step", "it")
+        self.assertEqual(report["runs"][0]["steps"], 10)
+        self.assertEqual([rank["compute_ns"] for rank in report["runs"][0]["communication"]["ranks"]],
+                         [400 * US, 200 * US])
+
+
+class UnequalWork(ReportTest):
+    def second(self, labels, traces, *arguments):
+        return self.compare(labels, traces, *arguments)["timing"]["configurations"][1]
+
+    def test_a_shorter_capture_is_not_a_speed_up(self):
+        for step in (None, "iteration"):
+            other = self.second("a,b", [loop(PAIR, 20, step=step), loop(PAIR, 15, step=step)])
+            self.assertEqual((other["speedup"], other["obstacle"], other["work_ratio"]),
+                             (None, "unequal_work", 0.75))
+            self.assertIn("unequal work", self.said)
+
+    def test_steps_make_it_comparable(self):
+        traces = [loop(PAIR, 20, step="it"), loop({"a": [400 * US], "b": [100 * US]}, 12, step="it")]
+        self.assertEqual(self.second("a,b", traces, "--step", "it")["speedup"], 0.8)
+        self.assertNotIn("unequal", self.said)
+
+    def test_a_fixed_window_does_not_hide_a_slowdown(self):
+        slower = loop({"a": [600 * US], "b": [200 * US]}, 10)
+        self.assertEqual(self.second("a,b", [loop(PAIR, 20), slower])["obstacle"], "unequal_work")
+
+    def test_real_changes_are_seen(self):
+        changes = {
+            "faster": (loop({"a": [100 * US], "b": [100 * US]}, 20), 2),
+            "fused": (loop({"ab": [200 * US]}, 20), 2),
+            "one launched twice": (loop({"a": [300 * US] * 2, "b": [200 * US]}, 20), 0.5),
+            "larger batches": (loop({"a": [750 * US], "b": [250 * US]}, 4), 2),
+        }
+        report = self.compare(",".join(["base", *changes]),
+                              [loop(PAIR, 20), *(trace for trace, _ in changes.values())])
+        self.assertEqual([other["speedup"] for other in report["timing"]["configurations"][1:]],
+                         [speedup for _, speedup in changes.values()])
+
+    def test_equal_steps_vouch_for_any_number_of_launches(self):
+        doubled = {name: durations * 2 for name, durations in PAIR.items()}
+        self.assertEqual(self.second("a,b", [loop(PAIR, step="step"),
+                                             loop(doubled, step="step")])["speedup"], 0.5)
+
+    def test_scaling_series_are_not_mistaken_for_it(self):
+        quarter = {"a": [75 * US], "b": [25 * US]}
+        for step in (None, "step"):
+            series = [loop(PAIR, 22, step=step),
+                      loop(quarter, 22, step=step, ranks=4),  # the domain is divided
+                      loop(PAIR, 6, step=step, ranks=4),  # the batches are shared out
+                      loop(PAIR, 22, step=step, ranks=4),  # the problem grows
+                      loop(quarter, 6, step=step, ranks=4)]  # the capture is cut short
+            report = self.compare("a,b,c,d,e", series, "--scale", "1,4,4,4,4")
+            self.assertEqual([other["obstacle"] for other in report["timing"]["configurations"]],
+                             [None] * 4 + ["unequal_work"])
+
+    @needs_shared
+    def test_real_captures(self):
+        pair = self.report("-df", *(TRACES / f"nsys/nccl_2gpu_{name}.sqlite"
+                                    for name in ("before", "after")))["timing"]
+        self.assertIsNone(pair["configurations"][1]["speedup"])
+        self.assertAlmostEqual(pair["configurations"][1]["work_ratio"], 0.89, delta=0.01)
+        series = self.report("-df", *(TRACES / f"nsys/train_step{n}.sqlite" for n in (0, 3)))
+        self.assertFalse(series["timing"]["unequal_work"])
+        self.assertAlmostEqual(series["timing"]["configurations"][1]["speedup"], 1.33, delta=0.01)
+        self.assertIsNone(series["timing"]["suggested_step"])
+
+
+class Repeats(ReportTest):
+    def repeats(self, runs):
+        """`slow` takes 20% longer in b; `noisy` only seems to, and `steady` takes 1% longer."""
+        def trace(i, changed):
+            return loop({"slow": [1000 * US + 200 * US * changed + i],
+                         "noisy": [100 * US + 20 * US * i + 10 * US * changed],
+                         "steady": [100 * US + US * changed + i]}, 3)
+        report = self.compare(",".join("a" * runs + "b" * runs),
+                              [trace(i, changed) for changed in (0, 1) for i in range(runs)])
+        return report["timing"], by_name(self.table("changes_over_repeats"), "Name")
+
+    def test_runs_are_the_samples(self):
+        timing, names = self.repeats(6)
+        base, other = timing["configurations"]
+        self.assertEqual((base["time_ns"], base["low_ns"], base["high_ns"], base["confidence"]),
+                         (3750015, 3600000, 3900030, 1 - 2 / 64))
+        self.assertEqual((other["change"], other["p_value"]), ("slower", 2 / 924))
+        self.assertEqual([names[name]["Verdict"] for name in ("slow", "noisy", "steady")],
+                         ["slower", "within noise", "too small to matter"])
+        self.assertAlmostEqual(float(names["slow"]["Corrected p"]), len(names) * 2 / 924)
+
+    def test_too_few_say_so(self):
+        timing, names = self.repeats(2)
+        self.assertIn("too few", timing["verdict"])
+        self.assertEqual(names["slow"]["Verdict"], "too few repeats to tell")
+
+    def test_one_run_a_side(self):
+        other = self.compare("a,b", [loop(PAIR), loop(PAIR)])["timing"]["configurations"][1]
+        self.assertIsNone(other["p_value"])
+        self.assertIn("noise is unknown", self.said)
