@@ -192,8 +192,9 @@ static void add_section(Costs *costs, const Costing *costing, SectionId section,
     for (size_t i = 0; i < profile->section[source].entries.count; i++) {
         const Entry *entry = &profile->section[source].entries.items[i];
         const size_t number = index_find_text(&costing->tree.names[use->kind], entry->name);
-        const NodeSum nodes =
-            number == INDEX_ABSENT ? (NodeSum){0} : costing->tree.sums[use->kind].items[number];
+        const NodeSum nodes = number < costing->tree.sums[use->kind].count
+                                  ? costing->tree.sums[use->kind].items[number]
+                                  : (NodeSum){0};
         NodeSum sum = {share.time_ns * amount(stats_total(entry->metric[METRIC_DURATION])),
                        share.count * amount(stats_count(entry->metric[METRIC_DURATION])), 0};
         if (costing->by_tree && in_tree)
