@@ -13,6 +13,7 @@ static const Command *const commands[] = {
     &study_command,
     &view_command,
     &diff_command,
+    &merge_command,
 };
 
 static void print_commands(void)

@@ -276,7 +276,7 @@ static bool read_event(const ChromeEvent *from, void *context)
     reader->last_ns = number_max(reader->last_ns, event.end_ns);
     event.correlation = number_max(chrome_integer(from, CHROME_CORRELATION), 0);
     const size_t track = hosts_track(&reader->hosts, text_of(reader, from, CHROME_PID));
-    if (kind == EVENT_KERNEL || kind == EVENT_COPY || kind == EVENT_MEMSET || kind == EVENT_GRAPH)
+    if (vocabulary_is_gpu_work(kind))
         add_work(reader, from, track, &event);
     else
         add_host_event(reader, from, track, &event);

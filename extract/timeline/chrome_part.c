@@ -1,0 +1,175 @@
+/* A PyTorch trace in a timeline: its events are copied, with a new pid, time and ids. */
+#include <zlib.h>
+
+#include "extract/kineto/chrome.h"
+#include "extract/timeline/part.h"
+
+/* Larger ids are hashed, so that the ids of 100,000 ranks still fit in a double. */
+#define LARGEST_KEPT_ID INT64_C(0xFFFFFFFF)
+
+enum {
+    /* As SGLang has it, a pid below this is a GPU's number. */
+    LOWEST_HOST_PID = 1000,
+};
+
+static const ChromeKey id_keys[] = {CHROME_FLOW_ID, CHROME_CORRELATION, CHROME_EXTERNAL_ID,
+                                    CHROME_AWAITED_ID};
+
+/* MISSING where the event has no such id: in its arguments, zero and -1 stand for none. */
+static int64_t id_of(const ChromeEvent *event, ChromeKey key)
+{
+    const JsonSpan value = event->value[key];
+    const int64_t id = chrome_integer(event, key);
+    if (!value.length || (key != CHROME_FLOW_ID && id <= 0))
+        return MISSING;
+    return id >= 0 && id <= LARGEST_KEPT_ID
+               ? id
+               : (int64_t)crc32(0, (const Bytef *)value.text, (uInt)value.length);
+}
+
+static bool is_sound(const ChromeEvent *event)
+{
+    if (event->phase == 'X' && json_span_scaled(event->value[CHROME_DURATION], 3) == MISSING)
+        return false;
+    return event->start_ns != MISSING ||
+           (event->phase == 'M' && !event->value[CHROME_START].length);
+}
+
+typedef struct {
+    int64_t first_ns, last_ns, highest_id;
+} Survey;
+
+static bool survey_event(const ChromeEvent *event, void *context)
+{
+    Survey *survey = context;
+    if (!is_sound(event))
+        return false;
+    if (event->phase != 'M') {
+        survey->first_ns = number_earliest(survey->first_ns, event->start_ns);
+        survey->last_ns = number_max(survey->last_ns, event->start_ns);
+    }
+    for (size_t i = 0; i < COUNT_OF(id_keys); i++)
+        survey->highest_id = number_max(survey->highest_id, id_of(event, id_keys[i]));
+    return true;
+}
+
+static bool survey_trace(Part *part, Progress *progress, Error *error)
+{
+    Survey survey = {MISSING, MISSING, 0};
+    ChromeHeader header;
+    const bool ok = chrome_walk(part->input->path, progress, survey_event, &survey, &header, error);
+    VECTOR_PUSH(&part->lanes, (Lane){.rank = header.rank,
+                                     .world_size = header.world_size,
+                                     .highest_id = survey.highest_id});
+    part->first_ns = survey.first_ns;
+    part->epoch_offset_ns = chrome_epoch_offset(&header, survey.last_ns);
+    part->synthetic = header.synthetic;
+    part->skipped_events = header.malformed_events;
+    for (const cJSON *row = header.devices ? header.devices->child : NULL; row; row = row->next) {
+        char *text = cJSON_PrintUnformatted(row);
+        if (!text)
+            memory_exhausted();
+        buffer_printf(&part->devices, ",%s", text);
+        cJSON_free(text);
+    }
+    chrome_header_free(&header);
+    return ok;
+}
+
+typedef struct {
+    const Part *part;
+    const Lane *lane;
+    Sheet *sheet;
+    Buffer scratch, labelled;
+} Copying;
+
+static void add_labelled(Copying *copying, JsonSpan value)
+{
+    const JsonSpan text = json_span_text(value, &copying->scratch);
+    buffer_clear(&copying->labelled);
+    buffer_add(&copying->labelled, copying->lane->label);
+    buffer_add_char(&copying->labelled, ' ');
+    buffer_add_bytes(&copying->labelled, text.text, text.length);
+    json_add_string(&copying->sheet->text, copying->labelled.text, copying->labelled.length);
+}
+
+static void add_new_value(Copying *copying, const ChromeEvent *event, ChromeKey key)
+{
+    Sheet *sheet = copying->sheet;
+    if (key == CHROME_PID || key == CHROME_TRACK_NAME) {
+        add_labelled(copying, event->value[key]);
+    } else if (key == CHROME_START) {
+        /* The time of metadata means nothing, and Perfetto refuses negative ones. */
+        const int64_t start_ns = number_add(event->start_ns, copying->part->shift_ns);
+        sheet_add_time(sheet, event->phase == 'M' ? number_max(start_ns, 0) : start_ns);
+    } else if (key == CHROME_SORT_INDEX) {
+        json_add_integer(&sheet->text,
+                         copying->lane->sort_index + chrome_integer(event, CHROME_PID));
+    } else {
+        json_add_integer(&sheet->text, id_of(event, key) + copying->lane->id_offset);
+    }
+}
+
+/* The values to replace, in the order of the text. */
+typedef struct {
+    ChromeKey keys[CHROME_KEY_COUNT];
+    size_t count;
+} Edits;
+
+static void add_edit(Edits *edits, const ChromeEvent *event, ChromeKey key)
+{
+    if (!event->value[key].length)
+        return;
+    size_t at = edits->count++;
+    for (; at && event->value[edits->keys[at - 1]].text > event->value[key].text; at--)
+        edits->keys[at] = edits->keys[at - 1];
+    edits->keys[at] = key;
+}
+
+static bool is_metadata(const ChromeEvent *event, const char *quoted_name)
+{
+    return event->phase == 'M' && json_span_is(event->value[CHROME_NAME], quoted_name);
+}
+
+static bool copy_event(const ChromeEvent *event, void *context)
+{
+    Copying *copying = context;
+    if (!is_sound(event) || copying->sheet->write_errno)
+        return false;
+    Edits edits = {0};
+    add_edit(&edits, event, CHROME_PID);
+    add_edit(&edits, event, CHROME_START);
+    for (size_t i = 0; i < COUNT_OF(id_keys); i++)
+        if (id_of(event, id_keys[i]) != MISSING)
+            add_edit(&edits, event, id_keys[i]);
+    if (is_metadata(event, "\"process_name\""))
+        add_edit(&edits, event, CHROME_TRACK_NAME);
+    if (is_metadata(event, "\"process_sort_index\"") &&
+        (uint64_t)chrome_integer(event, CHROME_PID) < LOWEST_HOST_PID)
+        add_edit(&edits, event, CHROME_SORT_INDEX);
+
+    sheet_next_event(copying->sheet);
+    Buffer *out = &copying->sheet->text;
+    const char *at = event->whole.text;
+    for (size_t i = 0; i < edits.count; i++) {
+        const JsonSpan old = event->value[edits.keys[i]];
+        json_span_copy((JsonSpan){at, (size_t)(old.text - at)}, out);
+        add_new_value(copying, event, edits.keys[i]);
+        at = old.text + old.length;
+    }
+    json_span_copy((JsonSpan){at, (size_t)(event->whole.text + event->whole.length - at)}, out);
+    return true;
+}
+
+static bool copy_trace(const Part *part, Sheet *sheet, Progress *progress, Error *error)
+{
+    Copying copying = {.part = part, .lane = part->lanes.items, .sheet = sheet};
+    ChromeHeader header;
+    const bool ok = chrome_walk(part->input->path, progress, copy_event, &copying, &header, error);
+    chrome_header_free(&header);
+    buffer_free(&copying.scratch);
+    buffer_free(&copying.labelled);
+    return ok;
+}
+
+const PartFormat chrome_part_format = {survey_trace, copy_trace};

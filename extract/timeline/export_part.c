@@ -1,0 +1,317 @@
+/* An Nsight export in a timeline: its events are written in Kineto's terms, so that viewers show
+ * them alike and navc can read them back. */
+#include "common/index.h"
+#include "common/json.h"
+#include "extract/events.h"
+#include "extract/kineto/vocabulary.h"
+#include "extract/timeline/part.h"
+
+#define SHOWN_KINDS (~(1U << EVENT_NCCL_CALL | 1U << EVENT_GPU_METRIC))
+
+enum {
+    PID_MASK = 0xFFFFFF,
+    HOST_TRACK = -1, /* in place of a device */
+    /* Keeps the GPUs' pids apart from that of a host in a container. */
+    MOST_DEVICES = 99,
+    /* Ranges that end on another thread would not nest on their own; thread ids have 24 bits. */
+    UNBOUND_THREAD = 1 << 24,
+};
+
+static bool is_shown(const Event *event)
+{
+    return SHOWN_KINDS >> event->kind & 1;
+}
+
+/* Zero for none. */
+static int64_t correlation_of(const Event *event)
+{
+    const bool correlated = event->kind == EVENT_API || vocabulary_is_gpu_work(event->kind);
+    return correlated ? event->correlation & UINT32_MAX : 0;
+}
+
+/* One thread keeps the events in the file's order, and the output the same on every run. */
+static bool read_export(const Part *part, ReadRequest request, Capture *capture, Error *error)
+{
+    request.path = part->input->path;
+    request.reader = part->input->reader;
+    request.workers = 1;
+    return nsys_read(&request, capture, error);
+}
+
+typedef struct {
+    Part *part;
+    Index processes; /* numbered as the lanes are */
+} Survey;
+
+static void survey_events(void *context, int worker, const Event *events, size_t count)
+{
+    (void)worker;
+    Survey *survey = context;
+    Part *part = survey->part;
+    for (const Event *event = events; event != events + count; event++) {
+        if (!is_shown(event))
+            continue;
+        const size_t at = index_add(&survey->processes, &event->process, sizeof event->process);
+        if (at == part->lanes.count)
+            VECTOR_PUSH(&part->lanes,
+                        (Lane){.process = event->process, .rank = MISSING, .world_size = MISSING});
+        Lane *lane = &part->lanes.items[at];
+        lane->highest_id = number_max(lane->highest_id, correlation_of(event));
+        part->first_ns = number_earliest(part->first_ns, event->start_ns);
+    }
+}
+
+static void note_capture(Survey *survey, const Capture *capture)
+{
+    Part *part = survey->part;
+    for (size_t i = 0; i < capture->ranks.count; i++) {
+        const CaptureRank *rank = &capture->ranks.items[i];
+        const size_t at = index_find(&survey->processes, &rank->process, sizeof rank->process);
+        if (at < part->lanes.count) {
+            Lane *lane = &part->lanes.items[at];
+            lane->rank = number_max(lane->rank, rank->rank);
+            lane->world_size = number_max(lane->world_size, rank->world_size);
+        }
+    }
+    for (size_t i = 0; i < capture->devices.count; i++) {
+        const CaptureDevice *device = &capture->devices.items[i];
+        if (!device->model)
+            continue;
+        buffer_printf(&part->devices, ",{\"id\":%lld,\"name\":", (long long)device->device);
+        json_add_string(&part->devices, device->model, strlen(device->model));
+        buffer_add_char(&part->devices, '}');
+    }
+    part->epoch_offset_ns = capture->start_epoch_ns == MISSING
+                                ? MISSING
+                                : number_add(capture->start_epoch_ns, -capture->start_ns);
+    part->synthetic = capture->synthetic;
+    part->skipped_events = capture->damaged_rows;
+}
+
+static bool survey_export(Part *part, Progress *progress, Error *error)
+{
+    Survey survey = {.part = part};
+    part->first_ns = MISSING;
+    const ReadRequest request = {.kinds = SHOWN_KINDS,
+                                 .names = names_new(1),
+                                 .sink = {survey_events, &survey},
+                                 .progress = progress};
+    Capture capture = {0};
+    const bool ok = read_export(part, request, &capture, error);
+    if (ok)
+        note_capture(&survey, &capture);
+    capture_free(&capture);
+    names_free(request.names);
+    index_free(&survey.processes);
+    return ok;
+}
+
+typedef struct {
+    const Part *part;
+    Sheet *sheet;
+    const Names *names;
+    Index processes; /* numbered as the lanes are */
+    Index tracks;    /* that have been named */
+    Event previous;
+    Buffer title;
+} Copying;
+
+/* Where an event is drawn. */
+typedef struct {
+    const Lane *lane;
+    int64_t device; /* or HOST_TRACK */
+    int64_t thread; /* or stream */
+} Track;
+
+static void add_number(Sheet *sheet, const char *before, int64_t value)
+{
+    buffer_add(&sheet->text, before);
+    json_add_integer(&sheet->text, value);
+}
+
+/* Leaves the event open. */
+static void begin_event(Sheet *sheet, const Track *track, const char *head, const char *name)
+{
+    const int64_t pid = track->lane->process & PID_MASK;
+    const bool on_gpu = track->device != HOST_TRACK;
+    sheet_next_event(sheet);
+    buffer_add(&sheet->text, head);
+    buffer_add(&sheet->text, ",\"name\":");
+    json_add_string(&sheet->text, name, strlen(name));
+    buffer_add(&sheet->text, ",\"pid\":\"");
+    buffer_add(&sheet->text, track->lane->label);
+    add_number(sheet, on_gpu && pid <= MOST_DEVICES ? " GPU " : " ", on_gpu ? track->device : pid);
+    add_number(sheet, "\",\"tid\":", track->thread);
+}
+
+static bool is_new(Index *tracks, Track track)
+{
+    const int64_t key[] = {track.lane->process, track.device, track.thread};
+    const size_t known = tracks->keys.count;
+    return index_add(tracks, key, sizeof key) == known;
+}
+
+static void name_track(Copying *copying, const Track *track)
+{
+    static const char metadata[] = "{\"ph\":\"M\"";
+    Sheet *sheet = copying->sheet;
+    const Lane *lane = track->lane;
+    const bool on_gpu = track->device != HOST_TRACK;
+    if (!is_new(&copying->tracks, *track))
+        return;
+    if (is_new(&copying->tracks, (Track){lane, track->device, MISSING})) {
+        begin_event(sheet, track, metadata, "process_name");
+        buffer_printf(&sheet->text, ",\"args\":{\"name\":\"%s %s %lld\"}}", lane->label,
+                      on_gpu ? "GPU" : "process",
+                      (long long)(on_gpu ? track->device : lane->process & PID_MASK));
+        begin_event(sheet, track, metadata, "process_sort_index");
+        add_number(sheet, ",\"args\":{\"sort_index\":",
+                   lane->sort_index + (on_gpu ? track->device : MOST_DEVICES));
+        buffer_add(&sheet->text, "}}");
+    }
+    begin_event(sheet, track, metadata, "thread_name");
+    if (on_gpu || track->thread != UNBOUND_THREAD)
+        buffer_printf(&sheet->text, ",\"args\":{\"name\":\"%s %lld\"}}",
+                      on_gpu ? "stream" : "thread", (long long)track->thread);
+    else
+        buffer_add(&sheet->text, ",\"args\":{\"name\":\"ranges across threads\"}}");
+}
+
+static const char *title_of(Copying *copying, const Event *event)
+{
+    const char *name =
+        names_text(copying->names, event->kind == EVENT_KERNEL ? event->detail : event->name);
+    if (event->kind != EVENT_COPY)
+        return name;
+    buffer_clear(&copying->title);
+    vocabulary_add_copy_title(&copying->title, name, (HostMemory)event->memory);
+    return copying->title.text;
+}
+
+static void add_arguments(Sheet *sheet, const Event *event, int64_t id)
+{
+    const bool on_gpu = vocabulary_is_gpu_work(event->kind);
+    const bool between_gpus = event->kind == EVENT_COPY && event->peer >= 0;
+    const struct {
+        const char *key;
+        bool known;
+        int64_t value;
+    } arguments[] = {
+        {"\"correlation\":", id != MISSING, id},
+        {"\"device\":", on_gpu, event->device},
+        {"\"stream\":", on_gpu, event->stream},
+        {"\"bytes\":", event->bytes != MISSING, event->bytes},
+        {"\"fromDevice\":", between_gpus, event->source},
+        {"\"toDevice\":", between_gpus, event->peer},
+        {"\"peer\":", event->kind == EVENT_MPI && event->peer >= 0, event->peer},
+    };
+    buffer_add(&sheet->text, ",\"args\":{");
+    const char *separator = "";
+    for (size_t i = 0; i < COUNT_OF(arguments); i++) {
+        if (arguments[i].known) {
+            buffer_add(&sheet->text, separator);
+            add_number(sheet, arguments[i].key, arguments[i].value);
+            separator = ",";
+        }
+    }
+    buffer_add(&sheet->text, "}}");
+}
+
+static void add_start(const Copying *copying, const Event *event)
+{
+    buffer_add(&copying->sheet->text, ",\"ts\":");
+    sheet_add_time(copying->sheet, number_add(event->start_ns, copying->part->shift_ns));
+}
+
+static bool may_launch(const char *call)
+{
+    return strstr(call, "Launch") || strstr(call, "Memcpy") || strstr(call, "Memset");
+}
+
+static void copy_event(Copying *copying, const Lane *lane, const Event *event)
+{
+    Sheet *sheet = copying->sheet;
+    const bool on_gpu = vocabulary_is_gpu_work(event->kind);
+    const int64_t thread = event->flags & EVENT_UNBOUND ? UNBOUND_THREAD : event->thread;
+    const Track track = {lane, on_gpu ? event->device : HOST_TRACK,
+                         on_gpu ? event->stream : thread};
+    const int64_t id = correlation_of(event) ? correlation_of(event) + lane->id_offset : MISSING;
+    const char *title = title_of(copying, event);
+    name_track(copying, &track);
+
+    begin_event(sheet, &track, "{\"ph\":\"X\"", title);
+    buffer_add(&sheet->text, ",\"cat\":\"");
+    buffer_add(&sheet->text, vocabulary_category((EventKind)event->kind));
+    buffer_add_char(&sheet->text, '"');
+    add_start(copying, event);
+    buffer_add(&sheet->text, ",\"dur\":");
+    sheet_add_time(sheet, event->end_ns - event->start_ns);
+    add_arguments(sheet, event, id);
+
+    /* The arrow from a launch to its work. */
+    if (id != MISSING && (on_gpu || may_launch(title))) {
+        begin_event(sheet, &track, on_gpu ? "{\"ph\":\"f\",\"bp\":\"e\"" : "{\"ph\":\"s\"", "ac2g");
+        add_start(copying, event);
+        add_number(sheet, ",\"cat\":\"ac2g\",\"id\":", id);
+        buffer_add_char(&sheet->text, '}');
+    }
+}
+
+/* MPI_Waitall has one row for each request, and they follow each other. */
+static bool is_repeat(const Event *event, const Event *previous)
+{
+    return event->kind == EVENT_MPI && previous->kind == EVENT_MPI &&
+           event->name == previous->name && event->start_ns == previous->start_ns &&
+           event->end_ns == previous->end_ns && event->process == previous->process &&
+           event->thread == previous->thread;
+}
+
+static void copy_events(void *context, int worker, const Event *events, size_t count)
+{
+    (void)worker;
+    Copying *copying = context;
+    for (const Event *event = events; event != events + count && !copying->sheet->write_errno;
+         event++) {
+        const size_t lane = index_find(&copying->processes, &event->process, sizeof event->process);
+        if (is_shown(event) && lane != INDEX_ABSENT && !is_repeat(event, &copying->previous))
+            copy_event(copying, &copying->part->lanes.items[lane], event);
+        copying->previous = *event;
+    }
+}
+
+static void ignore_events(void *context, int worker, const Event *events, size_t count)
+{
+    (void)context;
+    (void)worker;
+    (void)events;
+    (void)count;
+}
+
+static bool copy_export(const Part *part, Sheet *sheet, Progress *progress, Error *error)
+{
+    Names *names = names_new(1);
+    Copying copying = {.part = part, .sheet = sheet, .names = names};
+    for (size_t i = 0; i < part->lanes.count; i++)
+        index_add(&copying.processes, &part->lanes.items[i].process, sizeof(int64_t));
+    /* The names of ranges gain their domains only once they have all been read. */
+    const ReadRequest passes[] = {
+        {.kinds = 1U << EVENT_RANGE, .names = names, .sink = {ignore_events, NULL}},
+        {.kinds = SHOWN_KINDS,
+         .names = names,
+         .sink = {copy_events, &copying},
+         .progress = progress},
+    };
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(passes); i++) {
+        Capture capture = {0};
+        ok = read_export(part, passes[i], &capture, error);
+        capture_free(&capture);
+    }
+    index_free(&copying.processes);
+    index_free(&copying.tracks);
+    buffer_free(&copying.title);
+    names_free(names);
+    return ok;
+}
+
+const PartFormat export_part_format = {survey_export, copy_export};

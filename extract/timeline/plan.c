@@ -1,0 +1,190 @@
+/* plan_parts: the order, labels, ids and clock of a timeline. */
+#include <string.h>
+
+#include "common/index.h"
+#include "common/profile_ranks.h"
+#include "extract/timeline/part.h"
+
+enum {
+    SORT_STEP = 100, /* between ranks, as between SGLang's TP numbers */
+    NS_PER_US = 1000,
+};
+
+/* As unsigned, MISSING comes after every rank. */
+static int compare_ranks(int64_t a, int64_t b)
+{
+    return COMPARE((uint64_t)a, (uint64_t)b);
+}
+
+static int compare_lanes(const void *left, const void *right)
+{
+    const Lane *a = left;
+    const Lane *b = right;
+    return a->rank != b->rank ? compare_ranks(a->rank, b->rank) : COMPARE(a->process, b->process);
+}
+
+static int64_t first_rank(const Part *part)
+{
+    return part->lanes.count ? part->lanes.items[0].rank : MISSING;
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+    const Part *a = left;
+    const Part *b = right;
+    int order = placement_is_known(&b->placement) - placement_is_known(&a->placement);
+    order = order ? order : placement_compare(&a->placement, &b->placement);
+    order = order ? order : compare_ranks(first_rank(a), first_rank(b));
+    order = order ? order : strverscmp(a->input->name, b->input->name);
+    return order ? order : COMPARE(a->input, b->input);
+}
+
+/* A file's name speaks for its one rank, not for several. */
+static void place_part(Part *part)
+{
+    const bool single = part->lanes.count == 1;
+    part->placement = placement_parse(single ? part->input->name : "");
+    if (single && first_rank(part) == MISSING)
+        part->lanes.items[0].rank = profile_rank_in_name(part->input->name);
+    VECTOR_SORT(&part->lanes, compare_lanes);
+}
+
+typedef struct {
+    int64_t rank; /* of the first lane that wanted the label */
+    int64_t uses;
+} LabelUse;
+
+typedef struct {
+    Index labels;
+    VECTOR(LabelUse) uses;
+} Labelling;
+
+/* SGLang writes a file for each stage of one rank, and those share a label. No others do. */
+static char *choose_label(Labelling *labelling, const Part *part, const Lane *lane)
+{
+    const bool placed = placement_is_known(&part->placement);
+    Buffer label = {0};
+    buffer_add_char(&label, '[');
+    if (placed)
+        placement_add_label(&part->placement, &label);
+    else if (lane->rank != MISSING)
+        buffer_printf(&label, "Rank%02lld", (long long)lane->rank);
+    else
+        buffer_add(&label, "Unknown");
+    const size_t at = index_add_text(&labelling->labels, label.text);
+    if (at == labelling->uses.count)
+        VECTOR_PUSH(&labelling->uses, (LabelUse){lane->rank, 0});
+    LabelUse *use = &labelling->uses.items[at];
+    if (placed && lane->rank != MISSING && lane->rank != use->rank)
+        buffer_printf(&label, "-Rank%02lld", (long long)lane->rank);
+    else if (!placed && use->uses++)
+        buffer_printf(&label, "-%lld", (long long)use->uses);
+    buffer_add_char(&label, ']');
+    return buffer_take(&label);
+}
+
+/* Offsets are round, so that the original id still shows in the last digits. */
+static int64_t id_stride(const Part *parts, size_t count)
+{
+    int64_t stride = 10;
+    for (const Part *part = parts; part < parts + count; part++)
+        for (size_t i = 0; i < part->lanes.count; i++)
+            while (stride <= part->lanes.items[i].highest_id)
+                stride *= 10;
+    return stride;
+}
+
+static void plan_lanes(Part *parts, size_t count)
+{
+    const int64_t stride = id_stride(parts, count);
+    Labelling labelling = {0};
+    int64_t place = 0;
+    int64_t next_sort_index = 0;
+    for (Part *part = parts; part < parts + count; part++) {
+        for (size_t i = 0; i < part->lanes.count; i++) {
+            Lane *lane = &part->lanes.items[i];
+            lane->label = choose_label(&labelling, part, lane);
+            lane->id_offset = stride * place++;
+            lane->sort_index = placement_is_known(&part->placement)
+                                   ? placement_sort_index(&part->placement)
+                                   : next_sort_index;
+            next_sort_index = lane->sort_index + SORT_STEP;
+        }
+    }
+    index_free(&labelling.labels);
+    free(labelling.uses.items);
+}
+
+/* Where the traces share a base, as PyTorch's do, their times stay as they are. */
+static int64_t plan_clock(Part *parts, size_t count, TextList *warnings)
+{
+    int64_t first_epoch_ns = MISSING;
+    int64_t lowest_offset_ns = MISSING;
+    size_t unaligned = 0;
+    const char *example = NULL;
+    for (const Part *part = parts; part < parts + count; part++) {
+        if (part->first_ns == MISSING)
+            continue;
+        if (part->epoch_offset_ns == MISSING) {
+            example = unaligned++ ? example : part->input->name;
+            continue;
+        }
+        first_epoch_ns =
+            number_earliest(first_epoch_ns, number_add(part->epoch_offset_ns, part->first_ns));
+        lowest_offset_ns = number_earliest(lowest_offset_ns, part->epoch_offset_ns);
+    }
+    /* Viewers refuse negative times, and lose the nanoseconds of times since 1970. */
+    int64_t zero_ns = first_epoch_ns == MISSING ? MISSING : first_epoch_ns / NS_PER_US * NS_PER_US;
+    zero_ns = lowest_offset_ns > 0 ? number_min(zero_ns, lowest_offset_ns) : zero_ns;
+    for (Part *part = parts; part < parts + count; part++) {
+        if (part->first_ns == MISSING)
+            continue;
+        if (zero_ns == MISSING)
+            part->shift_ns = number_max(-part->first_ns, 0);
+        else if (part->epoch_offset_ns == MISSING)
+            part->shift_ns = number_add(number_add(first_epoch_ns, -zero_ns), -part->first_ns);
+        else
+            part->shift_ns = number_add(part->epoch_offset_ns, -zero_ns);
+    }
+    if (unaligned && count > 1)
+        text_list_add(
+            warnings,
+            "%zu of %zu traces, such as %s, have no wall clock and cannot be aligned; they %s",
+            unaligned, count, example,
+            zero_ns == MISSING ? "keep their own times" : "are shown from the start of the others");
+    return zero_ns;
+}
+
+/* By the rules for a merged profile. One rank may well have several files. */
+static void check_ranks(const Part *parts, size_t count, TextList *warnings)
+{
+    Profile *profile = profile_new();
+    Index seen = {0};
+    for (const Part *part = parts; part < parts + count; part++) {
+        profile_add_source(profile, part->input->name, "");
+        for (const Lane *lane = part->lanes.items; lane != part->lanes.items + part->lanes.count;
+             lane++) {
+            const size_t known = seen.keys.count;
+            if (lane->rank != MISSING && index_add(&seen, &lane->rank, sizeof lane->rank) == known)
+                VECTOR_PUSH(&profile->processes, (Process){.source = (size_t)(part - parts),
+                                                           .rank = lane->rank,
+                                                           .world_size = lane->world_size});
+        }
+    }
+    profile_sort(profile);
+    profile_check_ranks(profile);
+    for (size_t i = 0; i < profile->warnings.count; i++)
+        text_list_add(warnings, "%s", profile->warnings.items[i]);
+    index_free(&seen);
+    profile_free(profile);
+}
+
+int64_t plan_parts(Part *parts, size_t count, TextList *warnings)
+{
+    for (size_t i = 0; i < count; i++)
+        place_part(&parts[i]);
+    memory_sort(parts, count, sizeof *parts, compare_parts);
+    plan_lanes(parts, count);
+    check_ranks(parts, count, warnings);
+    return plan_clock(parts, count, warnings);
+}
