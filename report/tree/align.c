@@ -12,7 +12,7 @@
 #define SEVERAL_OWNERS SIZE_MAX
 
 enum {
-    /* More nodes than this that merely share a position are not taken to replace each other. */
+    /* Nodes with more kernels than this are not taken to replace each other for their position. */
     MOST_REPLACED = 16
 };
 
@@ -180,6 +180,18 @@ static void pair_in_order(Aligner *aligner, const Span spans[SIDE_COUNT])
         pair_all(aligner, (Span[]){{&spans[BEFORE].items[i], 1}, {&spans[AFTER].items[i], 1}});
 }
 
+/* With transfers, and all else that ends a path of GPU work. */
+static size_t count_kernels(const Aligner *aligner, Span span)
+{
+    size_t count = 0;
+    for (const Item *item = span.items; item < span.items + span.count; item++) {
+        const Half *half = &aligner->half[item->side];
+        for (size_t node = item->node; node < item->node + half->sizes[item->node]; node++)
+            count += half->sizes[node] == 1 && has_gpu_work(&half->nodes[node]);
+    }
+    return count;
+}
+
 /* Kernels that ran equally often in one position were renamed; otherwise work was fused, split or
  * done another way, and only the group can be compared. */
 static void pair_or_group(Aligner *aligner, const Span spans[SIDE_COUNT])
@@ -196,7 +208,7 @@ static void pair_or_group(Aligner *aligner, const Span spans[SIDE_COUNT])
         pair_in_order(aligner, spans);
         return;
     }
-    if (spans[BEFORE].count + spans[AFTER].count > MOST_REPLACED)
+    if (count_kernels(aligner, spans[BEFORE]) + count_kernels(aligner, spans[AFTER]) > MOST_REPLACED)
         return;
     const size_t group = add_slot(aligner, shared_home(aligner, spans), NODE_KERNEL, DIFF_REPLACED);
     for (Side side = BEFORE; side < SIDE_COUNT; side++) {
