@@ -3,10 +3,13 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "common/buffer.h"
-#include "common/index.h"
+#include "common/hash.h"
 #include "common/number.h"
 #include "common/text.h"
+
+enum {
+    FETCH_AHEAD = 16
+};
 
 void tree_add_amounts(TreeNode *into, const TreeNode *from)
 {
@@ -36,34 +39,59 @@ static void absorb(TreeNode *into, TreeNode *from)
     free_texts(from);
 }
 
+static uint64_t *hash_paths(const Tree *tree)
+{
+    uint64_t *hashes = memory_new(tree->nodes.count, sizeof *hashes);
+    for (size_t i = 1; i < tree->nodes.count; i++) {
+        const TreeNode *node = &tree->nodes.items[i];
+        const uint64_t seed = hash_mix(hashes[node->parent], node->kind);
+        hashes[i] = hash_bytes(seed, node->name, strlen(node->name));
+        if (node->shapes)
+            hashes[i] = hash_bytes(hashes[i], node->shapes, strlen(node->shapes));
+    }
+    return hashes;
+}
+
+static bool are_one(const TreeNode *a, const TreeNode *b)
+{
+    return a->parent == b->parent && a->kind == b->kind && strcmp(a->name, b->name) == 0 &&
+           (a->shapes && b->shapes ? strcmp(a->shapes, b->shapes) == 0 : a->shapes == b->shapes);
+}
+
+/* An Index would copy every name and miss the cache at every node. With the hashes known in
+ * advance, slots can be fetched early. A slot holds a node's number in its low bits, and the rest
+ * of its hash above them. */
 static void merge_siblings(Tree *tree)
 {
     TreeNode *nodes = tree->nodes.items;
+    uint64_t *hashes = hash_paths(tree);
     size_t *moved_to = memory_new(tree->nodes.count, sizeof *moved_to);
-    Index paths = {0};
-    Buffer key = {0};
+    uint64_t mask = 1;
+    while (mask < tree->nodes.count + tree->nodes.count / 2)
+        mask = 2 * mask + 1;
+    uint64_t *slots = memory_new(mask + 1, sizeof *slots);
     size_t count = 1;
     for (size_t i = 1; i < tree->nodes.count; i++) {
+        if (i + FETCH_AHEAD < tree->nodes.count)
+            __builtin_prefetch(&slots[hashes[i + FETCH_AHEAD] & mask]);
         TreeNode node = nodes[i];
         node.parent = moved_to[node.parent];
-        const uint64_t place = (uint64_t)node.parent * NODE_KIND_COUNT + node.kind;
-        buffer_clear(&key);
-        buffer_add_bytes(&key, &place, sizeof place);
-        buffer_add(&key, node.name);
-        if (node.shapes) {
-            buffer_add_char(&key, '\0');
-            buffer_add(&key, node.shapes);
-        }
-        moved_to[i] = 1 + index_add(&paths, key.text, key.length);
-        if (moved_to[i] == count)
+        uint64_t at = hashes[i] & mask;
+        while (slots[at] &&
+               ((slots[at] ^ hashes[i]) > mask || !are_one(&nodes[slots[at] & mask], &node)))
+            at = (at + 1) & mask;
+        if (slots[at]) {
+            absorb(&nodes[slots[at] & mask], &node);
+        } else {
+            slots[at] = (hashes[i] & ~mask) | count;
             nodes[count++] = node;
-        else
-            absorb(&nodes[moved_to[i]], &node);
+        }
+        moved_to[i] = slots[at] & mask;
     }
     tree->nodes.count = count;
-    buffer_free(&key);
-    index_free(&paths);
+    free(slots);
     free(moved_to);
+    free(hashes);
 }
 
 /* Ranges that overlap without nesting hold more time than the range around them, and a node that

@@ -208,7 +208,8 @@ static void pair_or_group(Aligner *aligner, const Span spans[SIDE_COUNT])
         pair_in_order(aligner, spans);
         return;
     }
-    if (count_kernels(aligner, spans[BEFORE]) + count_kernels(aligner, spans[AFTER]) > MOST_REPLACED)
+    if (count_kernels(aligner, spans[BEFORE]) + count_kernels(aligner, spans[AFTER]) >
+        MOST_REPLACED)
         return;
     const size_t group = add_slot(aligner, shared_home(aligner, spans), NODE_KERNEL, DIFF_REPLACED);
     for (Side side = BEFORE; side < SIDE_COUNT; side++) {
