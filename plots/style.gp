@@ -16,10 +16,10 @@ line_width = 1.6
 marker_size = 0.75
 
 # Runs take Okabe and Ito's colours, with wine and charcoal for their yellow and black. Parts of a
-# whole take Paul Tol's muted ones. Both sets stay apart under the common kinds of colour blindness.
+# whole take ones after Paul Tol's muted scheme. Both are designed for colour-blind readers.
 array run_colours[8] = [0x0072B2, 0xE69F00, 0x009E73, 0xD55E00, \
                         0x56B4E9, 0xCC79A7, 0x882255, 0x4D4D4D]
-array part_colours[8] = [0x3F4A9C, 0x44AA99, 0xDDCC77, 0xCC6677, \
+array part_colours[8] = [0x3F4A9C, 0xCC6677, 0x44AA99, 0xD6BE5A, \
                          0x88CCEE, 0x117733, 0xAA4499, 0x999933]
 heat_colours = "(0 '#F7FBE8', 1 '#C7E9B4', 2 '#7FCDBB', 3 '#2C9CC3', 4 '#225EA8', 5 '#14225F')"
 signed_heat_colours = "(0 '#1B5A9C', 1 '#92C5DE', 2 '#F7F7F7', 3 '#F4A582', 4 '#A5172A')"

@@ -47,9 +47,10 @@ static void fill_grid(const Sketch *sketch, Grid *grid, Ruler *shades)
                                         (size_t)point->x / grid->column_block];
             if (!(fabs(*cell) >= fabs(point->y)))
                 *cell = point->y;
-            ruler_include(shades, point->y);
         }
     }
+    for (size_t i = 0; i < grid->rows * grid->columns; i++)
+        ruler_include(shades, grid->cells[i]);
 }
 
 static void write_colour_bar(Sketch *sketch, Ruler *shades)

@@ -88,9 +88,9 @@ static char *judge(const Trends *trends, size_t group, GateCheck *check)
         return text_format("%s cannot be compared with its history: no earlier entry of its size "
                            "timed %s.",
                            check->label, history->entries.items[newest].timed);
-    check->outcome = OUTCOME_SKIPPED;
+    check->outcome = OUTCOME_PASSED;
     if (!earlier)
-        return text_format("%s has no earlier entry in the history.", check->label);
+        return text_format("%s is new to the history, and sets the time to keep.", check->label);
     const size_t used = earlier < trends->rules.recent ? earlier : trends->rules.recent;
     const double percent = history->request.gate_percent;
     check->reference = shifts_median(trend->values.items + earlier - used, used);

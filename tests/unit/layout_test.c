@@ -1,0 +1,150 @@
+/* Figures' axes, the fitting of their text, and its quoting for gnuplot. */
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "common/hash.h"
+#include "report/draw/lettering.h"
+#include "report/draw/ruler.h"
+#include "report/draw/script.h"
+
+static Ruler fitted(Unit unit, bool logarithmic, double first, double second)
+{
+    Ruler ruler = ruler_new((Axis){"Label", unit, logarithmic});
+    ruler_include(&ruler, first);
+    ruler_include(&ruler, second);
+    ruler_include(&ruler, NAN);
+    ruler_fit(&ruler, 450, false);
+    return ruler;
+}
+
+static void assert_reads(Ruler ruler, const char *expected)
+{
+    Buffer text = {0};
+    char *title = ruler_title(&ruler, 400);
+    buffer_add(&text, title);
+    for (size_t i = 0; i < ruler.ticks.count; i++)
+        if (ruler.ticks.items[i].label.text[0])
+            buffer_printf(&text, "|%s", ruler.ticks.items[i].label.text);
+    assert_string_equal(text.text, expected);
+    free(title);
+    buffer_free(&text);
+    ruler_free(&ruler);
+}
+
+static void ticks_are_in_readable_units(void **state)
+{
+    (void)state;
+    assert_reads(fitted(UNIT_NS, false, 0, 4e6), "Label (ms)|0|0.5|1.0|1.5|2.0|2.5|3.0|3.5|4.0");
+    assert_reads(fitted(UNIT_NS, false, -5e12, 5e12), "Label (s)|-4000|-2000|0|2000|4000");
+    assert_reads(fitted(UNIT_FRACTION, false, 0, 1), "Label|0%|20%|40%|60%|80%|100%");
+    assert_reads(fitted(UNIT_COUNT, false, 0, 2), "Label|0|1|2");
+    assert_reads(fitted(UNIT_BYTES_PER_S, true, 1e8, 1e12),
+                 "Label|100 MB/s|1 GB/s|10 GB/s|100 GB/s|1 TB/s");
+}
+
+static void a_logarithmic_axis_keeps_zero_and_yields_to_negatives(void **state)
+{
+    (void)state;
+    Ruler ruler = fitted(UNIT_NS, true, 0, 1e6);
+    assert_true(ruler.logarithmic);
+    assert_true(ruler_distance(&ruler, 0) > 0 && ruler_distance(&ruler, 0) < 20);
+    assert_string_equal(ruler.ticks.items[ruler.ticks.count - 1].label.text, "0");
+    ruler_free(&ruler);
+    ruler = fitted(UNIT_NS, true, -1, 1e6);
+    assert_false(ruler.logarithmic);
+    ruler_free(&ruler);
+}
+
+static double draw_value(uint64_t *seed)
+{
+    *seed = hash_mix(*seed, 1);
+    const double magnitude = (double)(*seed % 1000) * pow(10, (double)(*seed / 1000 % 18) - 2);
+    return *seed >> 60 == 0 ? 0 : *seed >> 60 == 1 ? -ceil(magnitude) : ceil(magnitude);
+}
+
+static void assert_ticks_are_apart(const Ruler *ruler)
+{
+    size_t labelled = 0;
+    for (size_t i = 0; i < ruler->ticks.count; i++) {
+        const Tick *tick = &ruler->ticks.items[i];
+        labelled += tick->label.text[0] != '\0';
+        for (const Tick *other = ruler->ticks.items; other < tick; other++) {
+            if (!tick->label.text[0] || !other->label.text[0])
+                continue;
+            const double widths = lettering_width(tick->label.text, TEXT_SIZE) +
+                                  lettering_width(other->label.text, TEXT_SIZE);
+            assert_string_not_equal(tick->label.text, other->label.text);
+            assert_true(fabs(ruler_distance(ruler, tick->at) - ruler_distance(ruler, other->at)) >
+                        widths / 2);
+        }
+    }
+    assert_true(labelled > 0);
+}
+
+static void any_range_holds_its_values_and_has_ticks_that_do_not_touch(void **state)
+{
+    (void)state;
+    uint64_t seed = 7;
+    for (unsigned i = 0; i < 5000; i++) {
+        const double first = draw_value(&seed);
+        const double second = i % 5 ? draw_value(&seed) : first + i % 3;
+        Ruler ruler = fitted((Unit)(i % (UNIT_RATIO + 1)), i % 2, first, second);
+        assert_true(ruler_distance(&ruler, fmin(first, second)) > 0);
+        assert_true(ruler_distance(&ruler, fmax(first, second)) < ruler.length);
+        assert_ticks_are_apart(&ruler);
+        ruler_free(&ruler);
+    }
+}
+
+static void shortened_names_fit_and_stay_apart(void **state)
+{
+    (void)state;
+    TextList whole = {0};
+    for (int i = 0; i < 12; i++)
+        text_list_add(&whole, "kernel<%0100d, %d, %0100d, %d, %0100d>", 0, i / 3, 0, i % 3, 0);
+    text_list_add(&whole, "two\nlines");
+    text_list_add(&whole, "two lines");
+    NameList names = {0};
+    for (size_t i = 0; i < whole.count; i++)
+        VECTOR_PUSH(&names, whole.items[i]);
+    TextList shown = lettering_fit_apart(&names, TEXT_SIZE, 150);
+    assert_true(lettering_widest(&shown, TEXT_SIZE) <= 150);
+    for (size_t i = 0; i < shown.count; i++)
+        for (size_t j = 0; j < i; j++)
+            assert_string_not_equal(shown.items[i], shown.items[j]);
+    text_list_free(&shown);
+    names.count = 3;
+    shown = lettering_fit_apart(&names, TEXT_SIZE, 150);
+    assert_non_null(strstr(shown.items[2], ", 2,"));
+    text_list_free(&shown);
+    text_list_free(&whole);
+    free(names.items);
+}
+
+static void quoted_text_holds_nothing_that_gnuplot_acts_on(void **state)
+{
+    (void)state;
+    Buffer script = {0};
+    script_add_text(&script, "12 µs `a` \"1@$#;'\\");
+    assert_string_equal(script.text,
+                        "\"12 µs \\140a\\140 \\042\\061\\100\\044\\043\\073\\047\\134\"");
+    buffer_free(&script);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ticks_are_in_readable_units),
+        cmocka_unit_test(a_logarithmic_axis_keeps_zero_and_yields_to_negatives),
+        cmocka_unit_test(any_range_holds_its_values_and_has_ticks_that_do_not_touch),
+        cmocka_unit_test(shortened_names_fit_and_stay_apart),
+        cmocka_unit_test(quoted_text_holds_nothing_that_gnuplot_acts_on),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
