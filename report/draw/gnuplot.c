@@ -63,7 +63,8 @@ static double time_limit_s(size_t figures)
 
 bool gnuplot_draw(DrawingJob *jobs, size_t count, Error *error)
 {
-    static const char *const arguments[] = {"gnuplot", "--default-settings", NULL};
+    /* Unless it is named as a file, gnuplot reads its input with a system call for each byte. */
+    static const char *const arguments[] = {"gnuplot", "--default-settings", "/dev/stdin", NULL};
     Buffer input = {0};
     for (size_t i = 0; i < count; i++)
         add_job(&input, &jobs[i]);

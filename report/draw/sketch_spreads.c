@@ -106,7 +106,7 @@ static double measure_bins(const Sketch *sketch, const Bins *bins, const Stats *
 
 static void write_outline(Sketch *sketch, const Bins *bins, size_t series)
 {
-    double heights[MOST_BINS + 1];
+    double heights[MOST_BINS + 1] = {0};
     const double peak = measure_bins(sketch, bins, spread_of(sketch, series), heights);
     Buffer *data = &sketch->data;
     sketch_block(sketch, series, "the outline's corners: value, height, height over the peak's");
@@ -146,7 +146,7 @@ void sketch_histogram(Sketch *sketch)
         sketch->y =
             ruler_new((Axis){y.label, y.unit == UNIT_COUNT ? y.unit : UNIT_FRACTION, false});
         sketch->y.from_zero = true;
-        double heights[MOST_BINS + 1];
+        double heights[MOST_BINS + 1] = {0};
         for (size_t i = 0; i < sketch->series.count; i++)
             ruler_include(&sketch->y, measure_bins(sketch, &bins, spread_of(sketch, i), heights));
         sketch_side_ruler(sketch);
