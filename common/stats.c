@@ -12,10 +12,7 @@ const QuantileInfo quantile_info[QUANTILE_COUNT] = {
     [QUANTILE_P99] = {"p99", 99},
 };
 
-/* The sample at a place in rising order. */
-typedef int64_t SampleAt(const void *samples, int64_t place);
-
-static void set_quantiles(Stats *stats, SampleAt *sample_at, const void *samples)
+void stats_set_quantiles(Stats *stats, SampleAt *sample_at, const void *samples)
 {
     for (int q = 0; q < QUANTILE_COUNT; q++) {
         const Wide position = (Wide)quantile_info[q].percent * (stats->count - 1);
@@ -80,7 +77,7 @@ Stats *stats_of_sorted(const int64_t *samples, size_t count)
     };
     if (count > 1)
         stats->stddev = sqrt(squared_deviations(samples, count, sum) / (double)(count - 1));
-    set_quantiles(stats, exact_sample, samples);
+    stats_set_quantiles(stats, exact_sample, samples);
     return stats;
 }
 
@@ -163,7 +160,7 @@ void stats_merge(Stats **into, const Stats *from)
     const bool exact = bounded && (both.count <= 2 || both.min == both.max);
     both.estimated = !exact && both.histogram.count;
     if (exact || both.estimated)
-        set_quantiles(&both, estimated_sample, &both);
+        stats_set_quantiles(&both, estimated_sample, &both);
     else
         for (int q = 0; q < QUANTILE_COUNT; q++)
             both.quantile[q] = NAN;

@@ -45,6 +45,12 @@ typedef struct {
 /* Exact statistics of samples in rising order; NULL for none. */
 Stats *stats_of_sorted(const int64_t *samples, size_t count);
 
+/* The sample at a place in rising order. */
+typedef int64_t SampleAt(const void *samples, int64_t place);
+
+/* Fills in the quantiles of `stats->count` samples, however they are held. */
+void stats_set_quantiles(Stats *stats, SampleAt *sample_at, const void *samples);
+
 /* Adds `from` to `*into`. Either may be NULL. */
 void stats_merge(Stats **into, const Stats *from);
 

@@ -163,18 +163,13 @@ static NameId short_name_of(Reader *reader, NameId whole)
     return *known;
 }
 
-/* PyTorch counts the elements of the whole input and output. NCCL, and so an Nsight export, counts
- * one rank's share of a gather or scatter, which is the smaller of those. */
+/* The size is the larger of input and output, as in nccl-tests. PyTorch counts elements. */
 static void fill_collective(Reader *reader, const ChromeEvent *from, Event *event)
 {
     event->operation = intern(reader, text_of(reader, from, CHROME_COLLECTIVE));
     event->group_size = small_integer(from, CHROME_GROUP_SIZE, 0);
-    const char *operation = names_text(reader->request->names, event->operation);
-    const int64_t in = chrome_integer(from, CHROME_ELEMENTS_IN);
-    const int64_t out = chrome_integer(from, CHROME_ELEMENTS_OUT);
-    const bool shared = strcasestr(operation, "gather") || strcasestr(operation, "scatter");
-    const int64_t elements =
-        in <= 0 || (shared && out > 0 && out < in) ? number_max(out, number_min(in, 0)) : in;
+    const int64_t elements = number_max(chrome_integer(from, CHROME_ELEMENTS_IN),
+                                        chrome_integer(from, CHROME_ELEMENTS_OUT));
     const int64_t size = vocabulary_element_bytes(text_of(reader, from, CHROME_ELEMENT_TYPE));
     if (elements < 0 || size == MISSING || __builtin_mul_overflow(elements, size, &event->bytes))
         event->bytes = MISSING;
