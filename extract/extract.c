@@ -1,0 +1,191 @@
+/* Reads a trace into the store, runs the steps of measuring in order, and words their warnings. */
+#include "extract/extract.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "extract/measure/measure.h"
+#include "extract/measure/stack.h"
+
+static const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* At least 1, and small enough to add to any time. */
+static int64_t setting(const ExtractOptions *options, const char *key)
+{
+    return (int64_t)fmin(fmax(config_number(options->config, key), 1), 1e15);
+}
+
+static Profile *begin_profile(const Capture *capture, const char *path,
+                              const ExtractOptions *options)
+{
+    Profile *profile = profile_new();
+    profile->origin_epoch_ns = capture->start_epoch_ns;
+    profile->synthetic = capture->synthetic;
+    profile->window = options->window;
+    profile->window.region = text_copy(options->window.region);
+    profile->tiny_kernel_ns = setting(options, "extract.tiny_kernel_ns");
+    profile->burst_window_ns = setting(options, "extract.burst_window_ns");
+    VECTOR_PUSH(&profile->sources,
+                (Source){
+                    .file = text_repair(base_name(path), strlen(base_name(path))),
+                    .format = text_copy(capture->format),
+                    .schema = text_copy(capture->schema),
+                    .start_ns = capture->start_epoch_ns == MISSING ? MISSING : 0,
+                    .capture_ns = capture->duration_ns,
+                    .damaged_rows = capture->damaged_rows,
+                    .lost_event_reports = capture->lost_event_reports,
+                });
+    for (size_t i = 0; i < capture->warnings.count; i++)
+        text_list_add(&profile->warnings, "%s", capture->warnings.items[i]);
+    if (capture->damaged_rows)
+        text_list_add(&profile->warnings,
+                      "%jd damaged rows were left out: they end before they start, or lack a time",
+                      (intmax_t)capture->damaged_rows);
+    return profile;
+}
+
+static void count_events(Profile *profile)
+{
+    static const SectionId counted[] = {SECTION_KERNELS, SECTION_TRANSFERS, SECTION_GRAPHS,
+                                        SECTION_API,     SECTION_NVTX,      SECTION_MPI,
+                                        SECTION_UCX};
+    for (size_t i = 0; i < COUNT_OF(counted); i++)
+        profile->sources.items->events +=
+            stats_count(profile->section[counted[i]].all[METRIC_DURATION]);
+}
+
+static void warn_of_omissions(const Measurement *measurement, int64_t name_limit)
+{
+    Profile *profile = measurement->profile;
+    MeasureWorker all = {0};
+    for (int w = 0; w < measurement->workers; w++) {
+        all.foreign_launches += measurement->state[w].foreign_launches;
+        all.unsized_collectives += measurement->state[w].unsized_collectives;
+        all.skipped_ranges |= measurement->state[w].skipped_ranges;
+    }
+    TextList *warnings = &profile->warnings;
+    if (!profile->sources.items->events)
+        text_list_add(warnings, "no kernels, transfers, calls or ranges were recorded%s",
+                      measurement->window.whole ? "" : " in the window");
+    for (int s = 0; s < SECTION_COUNT; s++)
+        if (profile->section[s].folded_names)
+            text_list_add(warnings,
+                          "%s has more than %jd names; the %jd with the least time are folded "
+                          "into \"%s\" (extract.name_limit in the configuration)",
+                          section_keys[s], (intmax_t)name_limit,
+                          (intmax_t)profile->section[s].folded_names, PROFILE_FOLDED_NAME);
+    if (all.foreign_launches)
+        text_list_add(warnings,
+                      "%jd GPU operations were launched during \"%s\" from other threads of its "
+                      "process, and are counted as within it",
+                      (intmax_t)all.foreign_launches, profile->window.region);
+    if (all.unsized_collectives)
+        text_list_add(warnings,
+                      "%jd MPI collectives have no message size, since the export does not say "
+                      "how many ranks took part",
+                      (intmax_t)all.unsized_collectives);
+    if (all.skipped_ranges)
+        text_list_add(warnings,
+                      "ranges nest more than %d deep, or more than %d overlap without nesting; "
+                      "all are timed, but GPU work is not attributed to those beyond",
+                      STACK_DEEPEST_PATH, STACK_MOST_CROSSINGS);
+}
+
+static bool measure(Measurement *measurement, const ExtractOptions *options, Error *error)
+{
+    Profile *profile = measurement->profile;
+    Store *store = measurement->store;
+    if (!store_seal(store))
+        return error_set(error, "it has more processes than the limit of %d", STORE_MOST_PROCESSES);
+    labels_unify(&measurement->labels, measurement->names, measurement->workers);
+    if (!window_resolve(&measurement->window, &options->window, store, measurement->names,
+                        measurement->labels.canonical, measurement->capture->start_ns,
+                        &profile->warnings, error))
+        return false;
+    const int64_t name_limit = setting(options, "extract.name_limit");
+    labels_assign(&measurement->labels, measurement->names, store, &measurement->window,
+                  (size_t)name_limit);
+    measurement->burst_launches =
+        (int64_t)fmin(ceil((double)setting(options, "extract.burst_launches_per_s") *
+                           (double)profile->burst_window_ns / 1e9),
+                      1e15);
+
+    processes_begin(measurement);
+    if (!join_measure(measurement, error))
+        return false;
+    sweep_measure(measurement);
+    gaps_explain(measurement);
+    nccl_measure(measurement);
+    gpu_metrics_measure(measurement);
+    sections_build(measurement);
+    attribution_build(measurement, (size_t)setting(options, "extract.tree_node_limit"));
+    processes_finish(measurement);
+
+    profile_sort(profile);
+    profile_resolve_peers(profile);
+    count_events(profile);
+    warn_of_omissions(measurement, name_limit);
+    return true;
+}
+
+static void free_measurement(Measurement *measurement)
+{
+    for (int w = 0; w < measurement->workers; w++) {
+        buckets_free(&measurement->state[w].buckets);
+        paths_free(&measurement->state[w].paths);
+    }
+    free(measurement->state);
+    free(measurement->device_begin);
+    series_free(&measurement->launched);
+    series_free(&measurement->timeline);
+    series_free(&measurement->nccl);
+    labels_free(&measurement->labels);
+    window_free(&measurement->window);
+    store_free(measurement->store);
+    names_free(measurement->names);
+}
+
+Profile *extract_profile(const char *path, ReadFunction *read, const ExtractOptions *options,
+                         Error *error)
+{
+    const int workers = options->workers;
+    Store store;
+    store_init(&store, workers);
+    Capture capture = {0};
+    /* Progress is counted in the file's bytes; measuring takes about as long again as reading. */
+    struct stat status;
+    const int64_t bytes = stat(path, &status) == 0 ? status.st_size : 0;
+    Measurement measurement = {
+        .workers = workers,
+        .names = names_new(workers),
+        .capture = &capture,
+        .store = &store,
+        .progress = options->show_progress ? log_progress_begin(base_name(path), 2 * bytes) : NULL,
+        .sweep_progress = bytes,
+        .state = memory_new((size_t)workers, sizeof *measurement.state),
+    };
+    const ReadRequest request = {.path = path,
+                                 .workers = workers,
+                                 .reader = options->reader,
+                                 .kinds = (1U << EVENT_KIND_COUNT) - 1,
+                                 .names = measurement.names,
+                                 .sink = store_sink(&store),
+                                 .progress = measurement.progress};
+    Profile *profile = NULL;
+    if (read(&request, &capture, error)) {
+        measurement.profile = profile = begin_profile(&capture, path, options);
+        if (!measure(&measurement, options, error)) {
+            error_prefix(error, path);
+            profile_free(profile);
+            profile = NULL;
+        }
+    }
+    log_progress_end(measurement.progress);
+    free_measurement(&measurement);
+    capture_free(&capture);
+    return profile;
+}

@@ -1,0 +1,264 @@
+/* Adds GPU time and the devices' idle time up the paths, and reads three things from them: the call
+ * tree, what was launched within each name, and what each process did within its repeated ranges.
+ */
+#include <string.h>
+
+#include "extract/measure/measure.h"
+#include "extract/measure/stack.h"
+
+enum {
+    MOST_RANGE_USES = 16
+};
+
+typedef struct {
+    NodeKind node;
+    SectionId section; /* whose entries get its tallies, or SECTION_COUNT */
+    const char *name;  /* or NULL for that of its label */
+} KindInfo;
+
+static const KindInfo kind_info[] = {
+    [PATH_RANGE] = {NODE_RANGE, SECTION_NVTX, NULL},
+    [PATH_MPI_RANGE] = {NODE_RANGE, SECTION_NVTX, NULL},
+    [PATH_MPI] = {NODE_CALL, SECTION_MPI, NULL},
+    [PATH_UCX] = {NODE_CALL, SECTION_COUNT, NULL},
+    [PATH_API] = {NODE_CALL, SECTION_API, NULL},
+    [PATH_KERNEL] = {NODE_KERNEL, SECTION_COUNT, NULL},
+    [PATH_GRAPH] = {NODE_KERNEL, SECTION_COUNT, NULL},
+    [PATH_TRANSFER] = {NODE_TRANSFER, SECTION_COUNT, NULL},
+    [PATH_ROOT] = {NODE_ROOT, SECTION_COUNT, TREE_ROOT_NAME},
+    [PATH_OUTSIDE_RANGES] = {NODE_UNATTRIBUTED, SECTION_COUNT, TREE_OUTSIDE_RANGES},
+    [PATH_WITHOUT_LAUNCH] = {NODE_UNATTRIBUTED, SECTION_COUNT, TREE_WITHOUT_LAUNCH},
+};
+
+static bool is_range(const Path *path)
+{
+    return path->step.kind == PATH_RANGE || path->step.kind == PATH_MPI_RANGE;
+}
+
+/* Leaves everything in the first worker's paths, in as many rounds as doublings. */
+static void merge_workers(Measurement *measurement)
+{
+    MeasureWorker *state = measurement->state;
+    for (int stride = 1; stride < measurement->workers; stride *= 2) {
+#pragma omp parallel for num_threads(measurement->workers)
+        for (int w = 0; w < measurement->workers - stride; w += 2 * stride)
+            paths_merge(&state[w].paths, &state[w + stride].paths, false);
+    }
+}
+
+static void add_upwards(const Paths *paths)
+{
+    for (size_t i = paths_count(paths); i-- > 0;) {
+        Path *path = paths_at(paths, i);
+        const PathKind kind = path->step.kind;
+        if (kind == PATH_KERNEL || kind == PATH_GRAPH || kind == PATH_TRANSFER)
+            path->sum[SUM_GPU_OPS] = path->sum[SUM_COUNT];
+        if (kind == PATH_KERNEL) {
+            path->sum[SUM_KERNELS] = path->sum[SUM_COUNT];
+            path->sum[SUM_KERNEL_NS] = path->sum[SUM_GPU_NS];
+        }
+        Path *parent = path->parent;
+        if (!parent)
+            continue;
+        for (PathSum sum = SUM_GPU_NS; sum < PATH_SUMS; sum++)
+            path_add(parent, sum, path->sum[sum]);
+        /* What has no instances of its own only groups its children. */
+        if (!parent->sum[SUM_COUNT]) {
+            parent->first_ns = number_min(parent->first_ns, path->first_ns);
+            path_add(parent, SUM_IDLE_NS, path->sum[SUM_IDLE_NS]);
+        }
+    }
+}
+
+/* Whether no path above has its name, so that what is within it is not already counted. */
+static bool is_outermost(const Path *path)
+{
+    const SectionId section = kind_info[path->step.kind].section;
+    for (const Path *above = path->parent; above; above = above->parent)
+        if (above->step.label == path->step.label && kind_info[above->step.kind].section == section)
+            return false;
+    return true;
+}
+
+static bool within_range(const Path *path)
+{
+    for (path = path->parent; path; path = path->parent)
+        if (is_range(path))
+            return true;
+    return false;
+}
+
+static uint32_t lane_of(const Path *path)
+{
+    while (path->parent)
+        path = path->parent;
+    return path->step.label;
+}
+
+static const struct {
+    TallyId tally;
+    PathSum sum;
+} tallied[] = {
+    {TALLY_IDLE_NS, SUM_IDLE_NS},     {TALLY_GPU_NS, SUM_GPU_NS},   {TALLY_GPU_OPS, SUM_GPU_OPS},
+    {TALLY_KERNEL_NS, SUM_KERNEL_NS}, {TALLY_KERNELS, SUM_KERNELS},
+};
+
+/* Gives each label's entry in a section, with its tallies at zero; the caller frees the array. */
+static Entry **open_tallies(const Measurement *measurement, SectionId id)
+{
+    const Labels *labels = &measurement->labels;
+    Section *section = &measurement->profile->section[id];
+    Entry **entries = memory_new(labels->info.count, sizeof(Entry *));
+    /* Entries and labels are both in the order of their names. */
+    for (size_t i = 0, label = 0; i < section->entries.count; i++) {
+        Entry *entry = &section->entries.items[i];
+        while (strcmp(labels->info.items[label].text, entry->name) != 0)
+            label++;
+        entries[label] = entry;
+        for (size_t t = 0; t < COUNT_OF(tallied) && measurement->profile->devices.count; t++)
+            entry->tally[tallied[t].tally] = 0;
+    }
+    return entries;
+}
+
+static void add_tallies(const Measurement *measurement, const Paths *paths, SectionId section)
+{
+    Entry **entries = open_tallies(measurement, section);
+    for (size_t i = 0; i < paths_count(paths) && measurement->profile->devices.count; i++) {
+        const Path *path = paths_at(paths, i);
+        Entry *entry =
+            kind_info[path->step.kind].section == section ? entries[path->step.label] : NULL;
+        if (!entry || !is_outermost(path))
+            continue;
+        for (size_t t = 0; t < COUNT_OF(tallied); t++)
+            entry->tally[tallied[t].tally] =
+                number_add(entry->tally[tallied[t].tally], path->sum[tallied[t].sum]);
+    }
+    free(entries);
+}
+
+static int compare_uses(const void *left, const void *right)
+{
+    const Path *a = *(const Path *const *)left;
+    const Path *b = *(const Path *const *)right;
+    return a->sum[SUM_HOST_NS] != b->sum[SUM_HOST_NS]
+               ? COMPARE(b->sum[SUM_HOST_NS], a->sum[SUM_HOST_NS])
+               : COMPARE(a->step.label, b->step.label);
+}
+
+static void keep_range_uses(const Measurement *measurement, const Paths *by_name)
+{
+    VECTOR(const Path *) repeated = {0};
+    for (size_t i = 0; i < paths_count(by_name); i++)
+        if (paths_at(by_name, i)->sum[SUM_COUNT] > 1)
+            VECTOR_PUSH(&repeated, paths_at(by_name, i));
+    VECTOR_SORT(&repeated, compare_uses);
+    for (size_t i = 0; i < repeated.count; i++) {
+        const Path *path = repeated.items[i];
+        const int64_t *sum = path->sum;
+        Process *process = &measurement->profile->processes.items[lane_of(path)];
+        if (process->ranges.count < MOST_RANGE_USES)
+            VECTOR_PUSH(
+                &process->ranges,
+                (RangeUse){
+                    .name = text_copy(measurement->labels.info.items[path->step.label].text),
+                    .count = sum[SUM_COUNT],
+                    .host_ns = sum[SUM_HOST_NS],
+                    .mpi_ns = sum[SUM_MPI_NS],
+                    .mpi_idle_ns = sum[SUM_MPI_IDLE_NS],
+                    .gpu_ns = sum[SUM_GPU_NS],
+                    .observed_ns = sum[SUM_OBSERVED_NS],
+                    .compute_ns = sum[SUM_COMPUTE_NS],
+                    .exposed_comm_ns = sum[SUM_EXPOSED_COMM_NS],
+                    .busy_ns = sum[SUM_BUSY_NS],
+                });
+    }
+    free((void *)repeated.items);
+}
+
+static void describe_processes(const Measurement *measurement, const Paths *paths)
+{
+    Paths by_name = {0};
+    for (size_t i = 0; i < paths_count(paths); i++) {
+        const Path *path = paths_at(paths, i);
+        if (path->parent && !is_range(path))
+            continue;
+        const uint32_t lane = lane_of(path);
+        Process *process = &measurement->profile->processes.items[lane];
+        if (!path->parent) {
+            process->gpu_ns = path->sum[SUM_GPU_NS];
+            continue;
+        }
+        if (!within_range(path))
+            process->attributed_gpu_ns =
+                number_add(process->attributed_gpu_ns, path->sum[SUM_GPU_NS]);
+        if (!path->sum[SUM_COUNT] || !is_outermost(path))
+            continue;
+        Path *use = paths_child(&by_name, paths_root(&by_name, lane),
+                                (PathStep){PATH_RANGE, path->step.label, NAME_NONE});
+        for (PathSum sum = 0; sum < PATH_SUMS; sum++)
+            path_add(use, sum, path->sum[sum]);
+    }
+    keep_range_uses(measurement, &by_name);
+    paths_free(&by_name);
+}
+
+static TreeNode node_of(const Measurement *measurement, const Path *path, size_t parent)
+{
+    const KindInfo *info = &kind_info[path->step.kind];
+    const NameId shapes = path->step.shapes;
+    return (TreeNode){
+        .parent = parent,
+        .kind = info->node,
+        .name = text_copy(info->name ? info->name
+                                     : measurement->labels.info.items[path->step.label].text),
+        .shapes = shapes != NAME_NONE ? text_copy(names_text(measurement->names, shapes)) : NULL,
+        .count = path->sum[SUM_COUNT],
+        .first_ns = path->first_ns - measurement->capture->start_ns,
+        /* Beyond the deepest path, instances that lie within each other are side by side. */
+        .host_ns = path->depth > STACK_DEEPEST_PATH ? 0 : path->sum[SUM_HOST_NS],
+        .gpu_ns = path->sum[SUM_GPU_NS],
+        .gpu_ops = path->sum[SUM_GPU_OPS],
+        .idle_ns = path->sum[SUM_IDLE_NS],
+    };
+}
+
+/* Paths that lead to nothing in the window are left out. */
+static void build_tree(const Measurement *measurement, const Paths *paths, size_t node_limit)
+{
+    Tree *tree = &measurement->profile->tree;
+    size_t *places = memory_new(paths_count(paths), sizeof *places);
+    for (size_t i = 0; i < paths_count(paths); i++) {
+        const Path *path = paths_at(paths, i);
+        if (path->first_ns == INT64_MAX)
+            continue;
+        places[i] = tree->nodes.count;
+        VECTOR_PUSH(&tree->nodes,
+                    node_of(measurement, path, path->parent ? places[path->parent->number] : 0));
+        if (path->depth > STACK_DEEPEST_PATH && is_range(path))
+            measurement->state->skipped_ranges = true;
+    }
+    free(places);
+    if (tree->nodes.count)
+        tree_normalise(tree, node_limit);
+}
+
+void attribution_build(Measurement *measurement, size_t node_limit)
+{
+    merge_workers(measurement);
+    Paths *by_process = &measurement->state->paths;
+    add_upwards(by_process);
+    describe_processes(measurement, by_process);
+
+    Paths together = {0};
+    paths_merge(&together, by_process, true);
+    static const SectionId sections[] = {SECTION_NVTX, SECTION_API, SECTION_MPI};
+#pragma omp parallel for num_threads(measurement->workers) schedule(dynamic)
+    for (size_t job = 0; job <= COUNT_OF(sections); job++) {
+        if (job)
+            add_tallies(measurement, &together, sections[job - 1]);
+        else
+            build_tree(measurement, &together, node_limit);
+    }
+    paths_free(&together);
+}

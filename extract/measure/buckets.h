@@ -1,0 +1,63 @@
+/* Where one thread keeps the samples of each name, until they are summarised. */
+#ifndef NAVC_EXTRACT_MEASURE_BUCKETS_H
+#define NAVC_EXTRACT_MEASURE_BUCKETS_H
+
+#include "extract/measure/labels.h"
+#include "extract/store/pair_map.h"
+#include "extract/store/samples.h"
+
+/* The tallies that kernels count as they go. */
+enum {
+    BUCKET_TALLIES = TALLY_GRAPH_NODES + 1
+};
+
+/* A part of an entry: a kernel's variant, a class of sizes, or with `part` zero all the rest. */
+typedef struct {
+    SectionId section;
+    Label label; /* in SECTION_NCCL, an operation's number */
+    uint32_t part;
+    Samples metric[METRIC_COUNT];
+    int64_t tally[BUCKET_TALLIES];
+    SizeClass size; /* without its bandwidth */
+} Bucket;
+
+typedef struct {
+    PairMap map;
+    Arena samples;
+} Buckets;
+
+Bucket *buckets_open(Buckets *buckets, SectionId section, Label label, uint32_t part);
+
+static inline uint64_t buckets_key(SectionId section, Label label)
+{
+    return (uint64_t)section << 32 | label;
+}
+
+static inline Bucket *buckets_find(Buckets *buckets, SectionId section, Label label, uint32_t part)
+{
+    Bucket *bucket = pair_map_find(&buckets->map, buckets_key(section, label), part);
+    return bucket ? bucket : buckets_open(buckets, section, label, part);
+}
+
+static inline void buckets_add(Buckets *buckets, Bucket *bucket, MetricId metric, int64_t value)
+{
+    samples_add(&bucket->metric[metric], &buckets->samples, value);
+}
+
+/* A transfer or message of known size. */
+typedef struct {
+    int64_t bytes, time_ns;
+    HostMemory memory;
+    bool has_bandwidth; /* the time is that of moving the bytes */
+    int64_t bus_bytes;  /* or MISSING */
+} SizedEvent;
+
+/* Adds all but its duration to the bucket of its size class, which it returns. */
+Bucket *buckets_add_sized(Buckets *buckets, SectionId section, Label label, SizedEvent event);
+
+/* Bus bytes are only known for a class if they are for all its messages. */
+void buckets_add_size_class(SizeClass *into, const SizeClass *from);
+
+void buckets_free(Buckets *buckets);
+
+#endif

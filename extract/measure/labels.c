@@ -1,0 +1,132 @@
+#include "extract/measure/labels.h"
+
+#include <string.h>
+
+#define MPI_DOMAIN "MPI"
+
+static bool is_plain_ascii(const char *text, size_t length)
+{
+    bool plain = true;
+    for (size_t i = 0; i < length; i++)
+        plain &= (signed char)text[i] > 0;
+    return plain;
+}
+
+static NameId intern_repaired(Names *names, int worker, const char *text, size_t length)
+{
+    char *valid = text_repair(text, length);
+    const NameId id = names_intern(names, worker, valid, strlen(valid));
+    free(valid);
+    return id;
+}
+
+void labels_unify(Labels *labels, Names *names, int workers)
+{
+    const size_t count = names_count(names);
+    labels->name_count = count;
+    labels->canonical = memory_resize(NULL, count, sizeof *labels->canonical);
+#pragma omp parallel for num_threads(workers) schedule(dynamic, 4096)
+    for (size_t i = 0; i < count; i++) {
+        const NameId id = (NameId)i;
+        const char *text = names_text(names, id);
+        const size_t length = names_length(names, id);
+        labels->canonical[id] = !names_scope(names, id) && is_plain_ascii(text, length)
+                                    ? id
+                                    : intern_repaired(names, omp_get_thread_num(), text, length);
+    }
+}
+
+typedef struct {
+    const char *text;
+    NameId id;
+} KeptName;
+
+static int compare_kept(const void *left, const void *right)
+{
+    return strcmp(((const KeptName *)left)->text, ((const KeptName *)right)->text);
+}
+
+/* The unified name of the call that a range in domain MPI stands for, or NAME_NONE. */
+static NameId mpi_call_of(Names *names, NameId id)
+{
+    const char *call = names_in_domain(names, id, MPI_DOMAIN);
+    return call ? intern_repaired(names, 0, call, strlen(call)) : NAME_NONE;
+}
+
+/* Gives the label of each unified name; the caller frees the array. */
+static Label *number_labels(Labels *labels, Names *names, const bool *kept, size_t kept_count)
+{
+    const NameId folded = names_intern(names, 0, PROFILE_FOLDED_NAME, strlen(PROFILE_FOLDED_NAME));
+    VECTOR(KeptName) sorted = {0};
+    VECTOR_PUSH(&sorted, (KeptName){PROFILE_FOLDED_NAME, folded});
+    for (NameId id = 0; id < kept_count; id++) {
+        if (kept[id])
+            VECTOR_PUSH(&sorted, (KeptName){names_text(names, id), id});
+        if (id < labels->name_count && kept[labels->canonical[id]]) {
+            const NameId call = mpi_call_of(names, id);
+            VECTOR_PUSH(&sorted, (KeptName){names_text(names, call), call});
+        }
+    }
+    VECTOR_SORT(&sorted, compare_kept);
+
+    /* Zero stands for the folded label until that has its number. */
+    Label *numbers = memory_new(names_count(names), sizeof *numbers);
+    for (size_t i = 0; i < sorted.count; i++) {
+        const KeptName *name = &sorted.items[i];
+        if (!numbers[name->id]) {
+            VECTOR_PUSH(&labels->info, (LabelInfo){name->text, traits_of(name->text)});
+            numbers[name->id] = (Label)labels->info.count;
+        }
+    }
+    const Label folded_label = numbers[folded] - 1;
+    const size_t count = names_count(names);
+    for (size_t id = 0; id < count; id++)
+        numbers[id] = numbers[id] ? numbers[id] - 1 : folded_label;
+    free(sorted.items);
+    return numbers;
+}
+
+static void describe_work(Labels *labels, const Names *names, const Store *store)
+{
+    const size_t count = store_class_count(store);
+    labels->work = memory_new(count, sizeof *labels->work);
+#pragma omp parallel for num_threads(store->workers)
+    for (size_t number = 1; number < count; number++) {
+        const WorkClass class = store_class(store, number);
+        labels->work[number] = (WorkInfo){
+            .class = class,
+            .section = labels_work_section(class.kind),
+            .label = labels->of_name[class.name].label,
+            .variant = labels->of_name[class.detail].label,
+            .is_nccl = class.kind == EVENT_KERNEL &&
+                       text_starts_with(names_text(names, class.name), "nccl"),
+        };
+    }
+}
+
+void labels_assign(Labels *labels, Names *names, const Store *store, const WindowSpans *window,
+                   size_t name_limit)
+{
+    const size_t unified_count = names_count(names);
+    bool *kept = folding_choose(labels, names, store, window, name_limit);
+    Label *numbers = number_labels(labels, names, kept, unified_count);
+    labels->of_name = memory_resize(NULL, labels->name_count, sizeof *labels->of_name);
+    for (NameId id = 0; id < labels->name_count; id++) {
+        const NameId unified = labels->canonical[id];
+        NameLabel *label = &labels->of_name[id];
+        *label = (NameLabel){numbers[unified], LABEL_NONE};
+        if (unified != id && names_in_domain(names, id, MPI_DOMAIN))
+            label->mpi_call = kept[unified] ? numbers[mpi_call_of(names, id)] : label->label;
+    }
+    free(numbers);
+    free(kept);
+    describe_work(labels, names, store);
+}
+
+void labels_free(Labels *labels)
+{
+    free(labels->canonical);
+    free(labels->of_name);
+    free(labels->info.items);
+    free(labels->work);
+}

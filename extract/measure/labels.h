@@ -1,0 +1,76 @@
+/* The names that a profile keeps, numbered in the order of their text.
+ *
+ * Names that differ only before repair or only in scope share a label. Past the name limit, those
+ * with the least time share the folded one. */
+#ifndef NAVC_EXTRACT_MEASURE_LABELS_H
+#define NAVC_EXTRACT_MEASURE_LABELS_H
+
+#include "extract/measure/window.h"
+
+typedef uint32_t Label;
+
+/* What a name says about a call. */
+enum {
+    TRAIT_SYNCHRONISES = 1 << 0,
+    TRAIT_MPI_INIT = 1 << 1,
+    TRAIT_MPI_FINALIZE = 1 << 2,
+    TRAIT_COLLECTIVE = 1 << 3,
+    TRAIT_ROOTED = 1 << 4,
+    TRAIT_SENDS = 1 << 5,
+    TRAIT_RECEIVES = 1 << 6,
+    TRAIT_RETURNS_EARLY = 1 << 7, /* before its message has gone or come */
+    TRAIT_PREPARES = 1 << 8,      /* makes a persistent request */
+    TRAIT_STARTS = 1 << 9,        /* starts persistent requests */
+};
+
+typedef struct {
+    const char *text;
+    unsigned traits;
+} LabelInfo;
+
+typedef struct {
+    Label label;
+    Label mpi_call; /* for a range in domain MPI, the label without the domain; or LABEL_NONE */
+} NameLabel;
+
+#define LABEL_NONE UINT32_MAX
+
+/* A WorkClass, worked out once. */
+typedef struct {
+    WorkClass class;
+    SectionId section;
+    Label label, variant;
+    bool is_nccl;
+} WorkInfo;
+
+typedef struct {
+    NameId *canonical; /* for each name, the one whose text is its final, valid form */
+    size_t name_count; /* those that events can have */
+    NameLabel *of_name;
+    VECTOR(LabelInfo) info;
+    WorkInfo *work; /* by class */
+    int64_t folded_names[SECTION_COUNT];
+} Labels;
+
+/* The first step, which the window needs. */
+void labels_unify(Labels *labels, Names *names, int workers);
+
+void labels_assign(Labels *labels, Names *names, const Store *store, const WindowSpans *window,
+                   size_t name_limit);
+void labels_free(Labels *labels);
+
+/* Which of the unified names keep a label of their own; fills in folded_names. The caller frees the
+ * array. */
+bool *folding_choose(Labels *labels, const Names *names, const Store *store,
+                     const WindowSpans *window, size_t name_limit);
+
+unsigned traits_of(const char *name);
+
+static inline SectionId labels_work_section(EventKind kind)
+{
+    if (kind == EVENT_KERNEL)
+        return SECTION_KERNELS;
+    return kind == EVENT_GRAPH ? SECTION_GRAPHS : SECTION_TRANSFERS;
+}
+
+#endif

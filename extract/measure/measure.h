@@ -1,0 +1,104 @@
+/* The steps that turn a trace's stored events into its profile, and what they share.
+ *
+ * Two passes touch every event. The join takes slices of correlation ids and pairs GPU work with
+ * its launches; the sweep takes slices of time and follows devices and host threads through them.
+ * Every sum is of integers and every tie is broken by content, so threads cannot change a result.
+ */
+#ifndef NAVC_EXTRACT_MEASURE_MEASURE_H
+#define NAVC_EXTRACT_MEASURE_MEASURE_H
+
+#include "extract/measure/buckets.h"
+#include "extract/measure/labels.h"
+#include "extract/measure/paths.h"
+#include "extract/measure/window.h"
+#include "extract/store/ledger.h"
+#include "extract/store/store.h"
+
+enum {
+    MEASURE_MOST_DEVICES = 1024
+}; /* of one process */
+
+/* The series that the join makes. A launched row has its launch's times, thread and name. */
+enum {
+    LAUNCHED_GPU_NS = HOST_COMMON_WIDTH,
+    LAUNCHED_CLASS,
+    LAUNCHED_WIDTH
+};
+enum {
+    TIMELINE_DEVICE = 2,
+    TIMELINE_ROLE,
+    TIMELINE_WIDTH
+};
+enum {
+    NCCL_DEVICE = 2,
+    NCCL_CLASS,
+    NCCL_BYTES,
+    NCCL_LAUNCH_START,
+    NCCL_THREAD, /* ROW_NONE unless it had a launch of its own */
+    NCCL_IN_WINDOW,
+    NCCL_WIDTH,
+};
+
+/* What a device is doing; ROLE_LAUNCH is added for a kernel that is not a graph node. */
+enum {
+    ROLE_COMPUTE,
+    ROLE_COMM,
+    ROLE_TRANSFER,
+    ROLE_MASK = 3,
+    ROLE_LAUNCH = 4
+};
+
+typedef struct {
+    Buckets buckets;
+    Paths paths;
+    int64_t foreign_launches; /* in the region, from a thread that was not in it */
+    int64_t unsized_collectives;
+    bool skipped_ranges; /* some did not fit into a path */
+    CachePadding padding;
+} MeasureWorker;
+
+/* Until the last step, the profile's processes are the lanes, and its times are the events'. */
+typedef struct {
+    int workers;
+    Names *names;
+    const Capture *capture;
+    Store *store;
+    Profile *profile;
+    int64_t burst_launches; /* in a window, from which it is a burst */
+    Progress *progress;
+    int64_t sweep_progress; /* the sweep's share of it */
+    Labels labels;
+    WindowSpans window;
+    MeasureWorker *state;
+    Series launched, timeline, nccl;
+    size_t *device_begin; /* where each lane's devices begin in the profile, and the last's end */
+} Measurement;
+
+/* Gives each lane its process, with its rank and communicators. */
+void processes_begin(Measurement *measurement);
+
+/* Measures GPU work with its launches, makes the three series above, and lists the devices. */
+bool join_measure(Measurement *measurement, Error *error);
+
+/* Measures host events, and the time that devices were busy. */
+void sweep_measure(Measurement *measurement);
+
+/* Says what the host was doing in each device's longest gaps. */
+void gaps_explain(Measurement *measurement);
+
+void nccl_measure(Measurement *measurement);
+void gpu_metrics_measure(Measurement *measurement);
+
+/* Turns the workers' buckets into the profile's sections. */
+void sections_build(Measurement *measurement);
+
+/* Turns the workers' paths into the call tree, the entries' tallies and the ranges' uses. */
+void attribution_build(Measurement *measurement, size_t node_limit);
+
+/* Drops processes with nothing in the window, and counts times from the capture's start. */
+void processes_finish(Measurement *measurement);
+
+/* The capture's word on a device, or NULL. */
+const CaptureDevice *processes_find_gpu(const Capture *capture, int64_t pid, int64_t device);
+
+#endif

@@ -1,0 +1,263 @@
+#include "extract/measure/messages.h"
+
+#include <string.h>
+
+enum {
+    TRAFFIC_MESSAGES,
+    TRAFFIC_BYTES
+};
+
+/* In the place of a communicator's number. */
+enum {
+    COMMUNICATOR_WORLD = -1,
+    COMMUNICATOR_UNKNOWN = -2
+};
+
+/* One slice's work. */
+typedef struct {
+    Messages *messages;
+    int worker;
+    uint32_t lane;
+    const LabelInfo *info;
+} Caller;
+
+static int compare_communicators(const void *left, const void *right)
+{
+    const CaptureCommunicator *a = left;
+    const CaptureCommunicator *b = right;
+    if (a->process != b->process)
+        return COMPARE(a->process, b->process);
+    return a->handle != b->handle ? COMPARE(a->handle, b->handle)
+                                  : COMPARE(a->created_ns, b->created_ns);
+}
+
+static int compare_requests(const void *left, const void *right)
+{
+    const int64_t *a = left;
+    const int64_t *b = right;
+    return a[MESSAGE_REQUEST] != b[MESSAGE_REQUEST]
+               ? COMPARE(a[MESSAGE_REQUEST], b[MESSAGE_REQUEST])
+               : rows_compare(a, b, 0, MESSAGE_WIDTH);
+}
+
+/* How many of the sorted items are not after the key. */
+static size_t count_up_to(const void *key, const void *items, size_t count, size_t size,
+                          int (*compare)(const void *, const void *))
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare((const char *)items + middle * size, key) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void find_requests(void *context, int worker, uint32_t lane, const Rows *rows)
+{
+    (void)worker;
+    const Messages *messages = context;
+    const Labels *labels = &messages->measurement->labels;
+    for (size_t i = 0; i < rows->count; i++) {
+        const Label label = labels->of_name[rows_at(rows, i)[HOST_NAME]].label;
+        if (!(labels->info.items[label].traits & TRAIT_PREPARES))
+            continue;
+#pragma omp critical(messages_requests)
+        {
+            int64_t *row = rows_add(&messages->requests[lane]);
+            memcpy(row, rows_at(rows, i), MESSAGE_WIDTH * sizeof *row);
+            row[HOST_NAME] = label;
+        }
+    }
+}
+
+void messages_begin(Messages *messages, Measurement *measurement)
+{
+    const Capture *capture = measurement->capture;
+    const size_t lane_count = measurement->profile->processes.count;
+    *messages = (Messages){.measurement = measurement, .traffic = ledger_new(measurement->workers)};
+    for (size_t i = 0; i < capture->communicators.count; i++)
+        VECTOR_PUSH(&messages->communicators, capture->communicators.items[i]);
+    VECTOR_SORT(&messages->communicators, compare_communicators);
+
+    messages->requests = memory_new(lane_count, sizeof *messages->requests);
+    for (size_t lane = 0; lane < lane_count; lane++)
+        messages->requests[lane].width = MESSAGE_WIDTH;
+    unsigned traits = 0;
+    for (size_t label = 0; label < measurement->labels.info.count; label++)
+        traits |= measurement->labels.info.items[label].traits;
+    if (traits & TRAIT_PREPARES)
+        series_visit(&measurement->store->series[SERIES_MESSAGES], find_requests, messages);
+    for (size_t lane = 0; lane < lane_count; lane++)
+        memory_sort(messages->requests[lane].values, messages->requests[lane].count,
+                    MESSAGE_WIDTH * sizeof(int64_t), compare_requests);
+}
+
+/* The number of the communicator that had the row's handle when its call ended. */
+static int64_t communicator_of(const Caller *caller, const int64_t *row)
+{
+    const Messages *messages = caller->messages;
+    const CaptureCommunicator *all = messages->communicators.items;
+    const CaptureCommunicator key = {
+        .process = messages->measurement->store->processes.items[caller->lane],
+        .handle = row[MESSAGE_COMMUNICATOR],
+        .created_ns = row[ROW_START] + row[ROW_DURATION],
+    };
+    const size_t count = messages->communicators.count;
+    const size_t after = count_up_to(&key, all, count, sizeof key, compare_communicators);
+    bool process_has_any = false;
+    for (size_t i = after ? after - 1 : 0; i <= after && i < count; i++) {
+        if (all[i].process == key.process && all[i].handle == key.handle)
+            return (int64_t)i;
+        process_has_any |= all[i].process == key.process;
+    }
+    return process_has_any && key.handle != MISSING ? COMMUNICATOR_UNKNOWN : COMMUNICATOR_WORLD;
+}
+
+/* The row that last made the persistent request which this row starts, or NULL. */
+static const int64_t *request_of(const Caller *caller, const int64_t *row)
+{
+    const Rows *requests = &caller->messages->requests[caller->lane];
+    int64_t key[MESSAGE_WIDTH] = {[ROW_START] = row[ROW_START], [ROW_DURATION] = INT64_MAX};
+    key[MESSAGE_REQUEST] = row[MESSAGE_REQUEST];
+    const size_t after =
+        count_up_to(key, requests->values, requests->count, sizeof key, compare_requests);
+    const int64_t *made = after ? rows_at(requests, after - 1) : NULL;
+    return made && made[MESSAGE_REQUEST] == row[MESSAGE_REQUEST] ? made : NULL;
+}
+
+/* Nsight multiplies a collective's size by its ranks, or by one fewer if it is in place; this gives
+ * the size of one rank's part. The two cannot always be told apart: the division that leaves whole
+ * four-byte elements wins, and failing that the first. */
+static int64_t collective_bytes(const Caller *caller, const int64_t *row)
+{
+    const int64_t sent = row[MESSAGE_BYTES];
+    const int64_t received = row[MESSAGE_REQUEST];
+    const int64_t bytes =
+        sent > 0 && received > 0 ? number_min(sent, received) : number_max(sent, received);
+    if (bytes <= 0 || (caller->info[row[HOST_NAME]].traits & TRAIT_ROOTED))
+        return number_max(bytes, ROW_NONE);
+
+    Measurement *measurement = caller->messages->measurement;
+    const int64_t number = communicator_of(caller, row);
+    if (number < 0) {
+        measurement->state[caller->worker].unsized_collectives++;
+        return ROW_NONE;
+    }
+    const int64_t ranks = caller->messages->communicators.items[number].size;
+    const bool in_place =
+        ranks > 1 && bytes % (4 * ranks) && bytes % ((bytes % ranks ? 1 : 4) * (ranks - 1)) == 0;
+    return bytes / (ranks - in_place);
+}
+
+static void add_traffic(const Caller *caller, const int64_t *row)
+{
+    if (row[MESSAGE_PEER] < 0)
+        return;
+    Account *account = ledger_account(&caller->messages->traffic, caller->worker,
+                                      (int64_t)caller->lane << 32 | row[MESSAGE_PEER],
+                                      communicator_of(caller, row));
+    account_add(account, TRAFFIC_MESSAGES, 1);
+    account_add(account, TRAFFIC_BYTES, number_max(row[MESSAGE_BYTES], 0));
+}
+
+/* Adds what one of a call's rows sent to the traffic, and gives its size or ROW_NONE. */
+static int64_t measure_row(const Caller *caller, const int64_t *row, bool sent_already)
+{
+    const unsigned traits = caller->info[row[HOST_NAME]].traits;
+    if (traits & TRAIT_PREPARES)
+        return ROW_NONE;
+    if (row[MESSAGE_FORM] == FORM_COLLECTIVE)
+        return collective_bytes(caller, row);
+    const int64_t *message = traits & TRAIT_STARTS ? request_of(caller, row) : row;
+    if (!message)
+        return ROW_NONE;
+    /* Sendrecv has a row of no length for what it sent, and then one for what it received. */
+    const unsigned does = caller->info[message[HOST_NAME]].traits;
+    if ((does & TRAIT_SENDS) && !((does & TRAIT_RECEIVES) && (row[ROW_DURATION] || sent_already)))
+        add_traffic(caller, message);
+    return message[MESSAGE_BYTES];
+}
+
+static void measure_call(const Caller *caller, const int64_t *const *rows, size_t count)
+{
+    int64_t bytes = ROW_NONE;
+    for (size_t i = 0; i < count; i++) {
+        const int64_t more = measure_row(caller, rows[i], i > 0);
+        if (more != ROW_NONE)
+            bytes = number_add(number_max(bytes, 0), more);
+    }
+    if (bytes == ROW_NONE)
+        return;
+    const int64_t *longest = rows[count - 1];
+    const Label label = (Label)longest[HOST_NAME];
+    const SizedEvent sized = {bytes, longest[ROW_DURATION], HOST_MEMORY_NONE,
+                              !(caller->info[label].traits & TRAIT_RETURNS_EARLY), MISSING};
+    buckets_add_sized(&caller->messages->measurement->state[caller->worker].buckets,
+                      longest[MESSAGE_FORM] == FORM_UCX ? SECTION_UCX : SECTION_MPI, label, sized);
+}
+
+/* Brings the rows of a call together, the longest last. */
+static int break_tie(const int64_t *a, const int64_t *b)
+{
+    const int order = rows_compare(a, b, HOST_THREAD, HOST_COMMON_WIDTH);
+    if (order || (a[MESSAGE_FORM] == FORM_UCX) != (b[MESSAGE_FORM] == FORM_UCX))
+        return order ? order : COMPARE(a[MESSAGE_FORM], b[MESSAGE_FORM]);
+    return rows_compare(a, b, ROW_DURATION, MESSAGE_WIDTH);
+}
+
+static bool same_call(const int64_t *a, const int64_t *b)
+{
+    return a[ROW_START] == b[ROW_START] && !rows_compare(a, b, HOST_THREAD, HOST_COMMON_WIDTH) &&
+           a[MESSAGE_FORM] != FORM_UCX && b[MESSAGE_FORM] != FORM_UCX;
+}
+
+void messages_measure(Messages *messages, int worker, uint32_t lane, int64_t from_ns, Rows *rows)
+{
+    const Measurement *measurement = messages->measurement;
+    const Caller caller = {messages, worker, lane, measurement->labels.info.items};
+    for (size_t i = 0; i < rows->count; i++) {
+        int64_t *name = &rows_at(rows, i)[HOST_NAME];
+        *name = measurement->labels.of_name[*name].label;
+    }
+    const int64_t *const *order = rows_order(rows, ROW_START, break_tie);
+    bool *is_call = memory_new(rows->count, sizeof *is_call);
+    for (size_t first = 0, end = 0; first < rows->count; first = end) {
+        for (end++; end < rows->count && same_call(order[first], order[end]);)
+            end++;
+        const int64_t start_ns = order[first][ROW_START];
+        if (start_ns >= from_ns && window_holds(&measurement->window, lane, start_ns, start_ns))
+            measure_call(&caller, order + first, end - first);
+        is_call[(order[end - 1] - rows->values) / MESSAGE_WIDTH] = true;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        if (is_call[i])
+            memmove(rows_at(rows, kept++), rows_at(rows, i), MESSAGE_WIDTH * sizeof(int64_t));
+    rows->count = kept;
+    free(is_call);
+}
+
+void messages_end(Messages *messages)
+{
+    Profile *profile = messages->measurement->profile;
+    Accounts accounts = ledger_close(&messages->traffic);
+    for (size_t i = 0; i < accounts.count; i++) {
+        const Account *account = &accounts.items[i];
+        CommunicatorId id = {MISSING, MISSING};
+        if (account->second >= 0)
+            id = messages->communicators.items[account->second].membership.communicator;
+        else if (account->second == COMMUNICATOR_UNKNOWN)
+            id = (CommunicatorId){-1, -1};
+        VECTOR_PUSH(&profile->processes.items[account->first >> 32].traffic,
+                    (Traffic){id, account->first & UINT32_MAX, account->sum[TRAFFIC_MESSAGES],
+                              account->sum[TRAFFIC_BYTES]});
+    }
+    free(accounts.items);
+    for (size_t lane = 0; lane < profile->processes.count; lane++)
+        rows_free(&messages->requests[lane]);
+    free(messages->requests);
+    free(messages->communicators.items);
+}

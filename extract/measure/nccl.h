@@ -1,0 +1,10 @@
+/* NCCL's operations, told from the names of its kernels and calls. */
+#ifndef NAVC_EXTRACT_MEASURE_NCCL_H
+#define NAVC_EXTRACT_MEASURE_NCCL_H
+
+#include "extract/measure/labels.h"
+
+/* The name of the operation that a bucket of SECTION_NCCL has for its label. */
+const char *nccl_operation_name(Label operation);
+
+#endif

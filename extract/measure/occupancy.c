@@ -1,0 +1,262 @@
+#include "extract/measure/occupancy.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_GAPS = 10
+};
+enum {
+    WINDOW_LAUNCHES,
+    WINDOW_TINY_LAUNCHES,
+    WINDOW_KERNEL_NS
+};
+
+/* Keeps the longest gaps, and of equal ones the earliest. */
+static void add_gap(Device *device, int64_t start_ns, int64_t duration_ns)
+{
+    size_t at = device->gaps.count;
+    for (const Gap *gaps = device->gaps.items; at; at--)
+        if (gaps[at - 1].duration_ns > duration_ns ||
+            (gaps[at - 1].duration_ns == duration_ns && gaps[at - 1].start_ns < start_ns))
+            break;
+    if (at == LONGEST_GAPS || duration_ns <= 0)
+        return;
+    Gap *gaps = VECTOR_RESERVE(&device->gaps, LONGEST_GAPS);
+    device->gaps.count += device->gaps.count < LONGEST_GAPS;
+    memmove(gaps + at + 1, gaps + at, (device->gaps.count - 1 - at) * sizeof *gaps);
+    gaps[at] = (Gap){.start_ns = start_ns, .duration_ns = duration_ns};
+}
+
+static void add_window(Device *device, const BurstWindow *window, int64_t burst_launches)
+{
+    device->peak_launches = number_max(device->peak_launches, window->launches);
+    if (window->launches < burst_launches)
+        return;
+    device->burst_windows++;
+    device->burst_launches += window->launches;
+    device->burst_tiny_launches += window->tiny_launches;
+    device->burst_kernel_ns = number_add(device->burst_kernel_ns, window->kernel_ns);
+}
+
+/* A window that this slice holds only a part of waits for its other parts. */
+static void close_window(Occupancy *occupancy, DeviceSlice *slice)
+{
+    const Measurement *measurement = occupancy->borders->measurement;
+    const BurstWindow *window = &slice->window;
+    if (!window->launches)
+        return;
+    if (slice->window_end_ns - measurement->profile->burst_window_ns >= occupancy->from_ns &&
+        slice->window_end_ns <= occupancy->to_ns) {
+        add_window(&slice->found, window, measurement->burst_launches);
+        return;
+    }
+    Account *account =
+        ledger_account(&occupancy->borders->windows, occupancy->worker,
+                       slice->device - measurement->profile->devices.items, window->number);
+    account_add(account, WINDOW_LAUNCHES, window->launches);
+    account_add(account, WINDOW_TINY_LAUNCHES, window->tiny_launches);
+    account_add(account, WINDOW_KERNEL_NS, window->kernel_ns);
+}
+
+/* Windows lie end to end from the device's first work. */
+static void count_launch(Occupancy *occupancy, DeviceSlice *slice, const int64_t *row)
+{
+    const Profile *profile = occupancy->borders->measurement->profile;
+    if (row[ROW_START] >= slice->window_end_ns) {
+        close_window(occupancy, slice);
+        const int64_t offset_ns = row[ROW_START] - slice->device->first_ns;
+        slice->window = (BurstWindow){.number = offset_ns / profile->burst_window_ns};
+        slice->window_end_ns =
+            row[ROW_START] - offset_ns % profile->burst_window_ns + profile->burst_window_ns;
+    }
+    slice->window.launches++;
+    slice->window.tiny_launches += row[ROW_DURATION] <= profile->tiny_kernel_ns;
+    slice->window.kernel_ns = number_add(slice->window.kernel_ns, row[ROW_DURATION]);
+}
+
+static inline int64_t length_until(const WorkStep *step, int which, int64_t time_ns)
+{
+    return step->before_ns[which] + (number_min(time_ns, step->reach_ns[which]) - step->start_ns);
+}
+
+static void add_step(DeviceSlice *slice, int64_t start_ns, int64_t end_ns, int role)
+{
+    static const bool member[][UNION_COUNT] = {
+        [ROLE_COMPUTE] = {[UNION_BUSY] = true, [UNION_COMPUTE] = true, [UNION_KERNELS] = true},
+        [ROLE_COMM] = {[UNION_BUSY] = true, [UNION_COMM] = true, [UNION_KERNELS] = true},
+        [ROLE_TRANSFER] = {[UNION_BUSY] = true},
+    };
+    WorkStep *step = &slice->steps.items[slice->steps.count++];
+    const WorkStep *last = step - 1;
+    if (slice->steps.count > 2)
+        add_gap(&slice->found, last->reach_ns[UNION_BUSY], start_ns - last->reach_ns[UNION_BUSY]);
+    step->start_ns = start_ns;
+    for (int which = 0; which < UNION_COUNT; which++) {
+        step->before_ns[which] = length_until(last, which, start_ns);
+        step->reach_ns[which] =
+            number_max(last->reach_ns[which], member[role][which] ? end_ns : start_ns);
+    }
+}
+
+static void begin_slice(Occupancy *occupancy, uint32_t lane)
+{
+    const Measurement *measurement = occupancy->borders->measurement;
+    occupancy->first_device = measurement->device_begin[lane];
+    occupancy->device_count = measurement->device_begin[lane + 1] - occupancy->first_device;
+    while (occupancy->devices.count < occupancy->device_count)
+        VECTOR_PUSH(&occupancy->devices, (DeviceSlice){0});
+    for (size_t d = 0; d < occupancy->device_count; d++) {
+        DeviceSlice *slice = &occupancy->devices.items[d];
+        *slice = (DeviceSlice){
+            .device = &measurement->profile->devices.items[occupancy->first_device + d],
+            .steps = slice->steps,
+            .window_end_ns = INT64_MIN,
+        };
+        /* A first step, of no length and before all others, spares every search a special case. */
+        WorkStep first = {.start_ns = -EVENT_TIME_LIMIT_NS};
+        for (int which = 0; which < UNION_COUNT; which++)
+            first.reach_ns[which] = first.start_ns;
+        slice->steps.count = 0;
+        VECTOR_PUSH(&slice->steps, first);
+    }
+}
+
+static DeviceSlice *find_device(const Occupancy *occupancy, int64_t device)
+{
+    DeviceSlice *low = occupancy->devices.items;
+    for (size_t count = occupancy->device_count; count > 1; count -= count / 2)
+        low += low[count / 2].device->device <= device ? count / 2 : 0;
+    return low;
+}
+
+static void commit(Borders *borders, size_t number, const DeviceSlice *slice)
+{
+    Device *device = &borders->measurement->profile->devices.items[number];
+    const WorkStep *last = &slice->steps.items[slice->steps.count - 1];
+    const int64_t compute_ns = length_until(last, UNION_COMPUTE, INT64_MAX);
+    device->busy_ns += length_until(last, UNION_BUSY, INT64_MAX);
+    device->compute_ns += compute_ns;
+    device->comm_ns += length_until(last, UNION_COMM, INT64_MAX);
+    device->exposed_comm_ns += length_until(last, UNION_KERNELS, INT64_MAX) - compute_ns;
+
+    const Device *found = &slice->found;
+    device->peak_launches = number_max(device->peak_launches, found->peak_launches);
+    device->burst_windows += found->burst_windows;
+    device->burst_launches += found->burst_launches;
+    device->burst_tiny_launches += found->burst_tiny_launches;
+    device->burst_kernel_ns = number_add(device->burst_kernel_ns, found->burst_kernel_ns);
+    for (size_t i = 0; i < found->gaps.count; i++)
+        add_gap(device, found->gaps.items[i].start_ns, found->gaps.items[i].duration_ns);
+    VECTOR_PUSH(&borders->edges,
+                (WorkEdge){number, slice->steps.items[1].start_ns, last->reach_ns[UNION_BUSY]});
+}
+
+void occupancy_follow(Occupancy *occupancy, uint32_t lane, int64_t from_ns, int64_t to_ns,
+                      Rows *timeline)
+{
+    occupancy->from_ns = from_ns;
+    occupancy->to_ns = to_ns;
+    begin_slice(occupancy, lane);
+    const int64_t *const *order = rows_order(timeline, ROW_START, NULL);
+    for (size_t i = 0; i < timeline->count; i++) {
+        const int64_t *row = order[i];
+        DeviceSlice *slice = find_device(occupancy, row[TIMELINE_DEVICE]);
+        VECTOR_RESERVE(&slice->steps, slice->steps.count + 1);
+        add_step(slice, number_max(row[ROW_START], from_ns),
+                 number_min(row[ROW_START] + row[ROW_DURATION], to_ns),
+                 (int)row[TIMELINE_ROLE] & ROLE_MASK);
+        if ((row[TIMELINE_ROLE] & ROLE_LAUNCH) && row[ROW_START] >= from_ns)
+            count_launch(occupancy, slice, row);
+    }
+    for (size_t d = 0; d < occupancy->device_count; d++) {
+        DeviceSlice *slice = &occupancy->devices.items[d];
+        close_window(occupancy, slice);
+        if (slice->steps.count > 1) {
+#pragma omp critical(occupancy_commit)
+            commit(occupancy->borders, occupancy->first_device + d, slice);
+        }
+        free(slice->found.gaps.items);
+    }
+}
+
+/* The last step, from `low` on, that begins no later than this; it is usually close by. */
+static inline size_t find_step(const DeviceSlice *slice, size_t low, int64_t time_ns)
+{
+    const WorkStep *steps = slice->steps.items;
+    const size_t count = slice->steps.count;
+    size_t stride = 1;
+    for (; low + stride < count && steps[low + stride].start_ns <= time_ns; stride *= 2)
+        low += stride;
+    while (stride /= 2)
+        if (low + stride < count && steps[low + stride].start_ns <= time_ns)
+            low += stride;
+    return low;
+}
+
+DeviceTime occupancy_during(Occupancy *occupancy, int64_t start_ns, int64_t end_ns)
+{
+    DeviceTime time = {0};
+    for (size_t d = 0; d < occupancy->device_count; d++) {
+        DeviceSlice *slice = &occupancy->devices.items[d];
+        const Device *device = slice->device;
+        /* Before its first work and after its last, a device is not idle but out of use. */
+        const int64_t from_ns =
+            number_max(number_max(start_ns, occupancy->from_ns), device->first_ns);
+        const int64_t to_ns =
+            number_min(number_min(end_ns, occupancy->to_ns), device->first_ns + device->span_ns);
+        if (from_ns >= to_ns)
+            continue;
+        const WorkStep *steps = slice->steps.items;
+        slice->cursor =
+            find_step(slice, steps[slice->cursor].start_ns <= from_ns ? slice->cursor : 0, from_ns);
+        const WorkStep *first = &steps[slice->cursor];
+        const WorkStep *last = &steps[find_step(slice, slice->cursor, to_ns)];
+        int64_t length_ns[UNION_COMM];
+        for (int which = 0; which < UNION_COMM; which++)
+            length_ns[which] =
+                length_until(last, which, to_ns) - length_until(first, which, from_ns);
+        time.idle_ns = number_add(time.idle_ns, to_ns - from_ns - length_ns[UNION_BUSY]);
+        time.busy_ns = number_add(time.busy_ns, length_ns[UNION_BUSY]);
+        time.compute_ns = number_add(time.compute_ns, length_ns[UNION_COMPUTE]);
+        time.exposed_comm_ns =
+            number_add(time.exposed_comm_ns, length_ns[UNION_KERNELS] - length_ns[UNION_COMPUTE]);
+    }
+    return time;
+}
+
+void occupancy_free(Occupancy *occupancy)
+{
+    for (size_t d = 0; d < occupancy->devices.count; d++)
+        free(occupancy->devices.items[d].steps.items);
+    free(occupancy->devices.items);
+}
+
+static int compare_edges(const void *left, const void *right)
+{
+    const WorkEdge *a = left;
+    const WorkEdge *b = right;
+    return a->device != b->device ? COMPARE(a->device, b->device)
+                                  : COMPARE(a->first_ns, b->first_ns);
+}
+
+void occupancy_close_borders(Borders *borders)
+{
+    Device *devices = borders->measurement->profile->devices.items;
+    VECTOR_SORT(&borders->edges, compare_edges);
+    for (size_t i = 1; i < borders->edges.count; i++) {
+        const WorkEdge *edge = &borders->edges.items[i];
+        if (edge[-1].device == edge->device)
+            add_gap(&devices[edge->device], edge[-1].last_ns, edge->first_ns - edge[-1].last_ns);
+    }
+    free(borders->edges.items);
+
+    Accounts windows = ledger_close(&borders->windows);
+    for (size_t i = 0; i < windows.count; i++) {
+        const Account *account = &windows.items[i];
+        const BurstWindow window = {account->second, account->sum[WINDOW_LAUNCHES],
+                                    account->sum[WINDOW_TINY_LAUNCHES],
+                                    account->sum[WINDOW_KERNEL_NS]};
+        add_window(&devices[account->first], &window, borders->measurement->burst_launches);
+    }
+    free(windows.items);
+}

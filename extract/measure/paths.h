@@ -1,0 +1,119 @@
+/* One thread's call tree while it is being measured: a root for each process, and a node for each
+ * distinct path of names below it. */
+#ifndef NAVC_EXTRACT_MEASURE_PATHS_H
+#define NAVC_EXTRACT_MEASURE_PATHS_H
+
+#include "extract/measure/buckets.h"
+
+typedef enum {
+    PATH_RANGE,
+    PATH_MPI_RANGE, /* a range in domain MPI, and so a call as well */
+    PATH_MPI,
+    PATH_UCX,
+    PATH_API,
+    PATH_KERNEL,
+    PATH_GRAPH,
+    PATH_TRANSFER,
+    PATH_ROOT, /* its label is the lane */
+    PATH_OUTSIDE_RANGES,
+    PATH_WITHOUT_LAUNCH,
+} PathKind;
+
+typedef enum {
+    SUM_COUNT,
+    SUM_HOST_NS,
+    /* How the process's devices spent the instances that were long enough to look: */
+    SUM_OBSERVED_NS,
+    SUM_IDLE_NS,
+    SUM_BUSY_NS,
+    SUM_COMPUTE_NS,
+    SUM_EXPOSED_COMM_NS,
+    /* Measured at leaves, and added up the tree afterwards: */
+    SUM_GPU_NS,
+    SUM_GPU_OPS,
+    SUM_KERNEL_NS,
+    SUM_KERNELS,
+    SUM_MPI_NS,
+    SUM_MPI_IDLE_NS,
+    PATH_SUMS,
+} PathSum;
+
+typedef struct {
+    PathKind kind;
+    Label label;
+    NameId shapes; /* unified */
+} PathStep;
+
+typedef struct Path {
+    struct Path *parent;
+    Bucket *bucket; /* of its durations, once it has any */
+    PathStep step;
+    uint32_t depth;
+    size_t number; /* its place among the tree's nodes, which is after its parent's */
+    int64_t first_ns;
+    int64_t sum[PATH_SUMS];
+} Path;
+
+typedef struct {
+    PairMap map;
+} Paths;
+
+static inline uint64_t paths_key(const Path *parent, PathStep step)
+{
+    return (parent ? parent->number + 1 : 0) << 4 | step.kind;
+}
+
+Path *paths_open(Paths *paths, Path *parent, PathStep step);
+
+/* `parent` is NULL for a root. */
+static inline Path *paths_child(Paths *paths, Path *parent, PathStep step)
+{
+    Path *path = pair_map_find(&paths->map, paths_key(parent, step),
+                               (uint64_t)step.shapes << 32 | step.label);
+    return path ? path : paths_open(paths, parent, step);
+}
+
+static inline Path *paths_root(Paths *paths, uint32_t lane)
+{
+    return paths_child(paths, NULL, (PathStep){PATH_ROOT, lane, NAME_NONE});
+}
+
+static inline void path_add(Path *path, PathSum sum, int64_t amount)
+{
+    path->sum[sum] = number_add(path->sum[sum], amount);
+}
+
+static inline void path_count(Path *path, int64_t start_ns)
+{
+    path->sum[SUM_COUNT]++;
+    path->first_ns = number_min(path->first_ns, start_ns);
+}
+
+/* Counts a piece of GPU work under the path that launched it. */
+static inline void paths_add_work(Paths *paths, Path *launcher, const WorkInfo *work,
+                                  int64_t launch_ns, int64_t gpu_ns)
+{
+    const PathKind kind = work->section == SECTION_KERNELS  ? PATH_KERNEL
+                          : work->section == SECTION_GRAPHS ? PATH_GRAPH
+                                                            : PATH_TRANSFER;
+    Path *path = paths_child(paths, launcher, (PathStep){kind, work->label, NAME_NONE});
+    path_count(path, launch_ns);
+    path_add(path, SUM_GPU_NS, gpu_ns);
+}
+
+static inline size_t paths_count(const Paths *paths)
+{
+    return paths->map.objects.count;
+}
+
+static inline Path *paths_at(const Paths *paths, size_t number)
+{
+    return paths->map.objects.items[number];
+}
+
+/* Adds `from`, and frees it. With `one_root`, every process's root becomes the same one. */
+void paths_merge(Paths *into, Paths *from, bool one_root);
+
+void paths_free(Paths *paths);
+
+#endif

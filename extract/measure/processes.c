@@ -1,0 +1,120 @@
+/* Gives a profile its processes, with what the capture says of their ranks and devices. */
+#include "extract/measure/measure.h"
+
+enum {
+    PID_MASK = (1 << 24) - 1
+};
+
+static Process *process_of(const Measurement *measurement, int64_t key)
+{
+    const uint32_t lane = store_find_lane(measurement->store, key);
+    Profile *profile = measurement->profile;
+    return lane < profile->processes.count ? &profile->processes.items[lane] : NULL;
+}
+
+static int compare_memberships(const void *left, const void *right)
+{
+    const Membership *a = left;
+    const Membership *b = right;
+    if (a->communicator.root != b->communicator.root)
+        return COMPARE(a->communicator.root, b->communicator.root);
+    return a->communicator.uid != b->communicator.uid
+               ? COMPARE(a->communicator.uid, b->communicator.uid)
+               : COMPARE(a->local_rank, b->local_rank);
+}
+
+void processes_begin(Measurement *measurement)
+{
+    const Capture *capture = measurement->capture;
+    Profile *profile = measurement->profile;
+    for (size_t lane = 0; lane < measurement->store->processes.count; lane++)
+        VECTOR_PUSH(&profile->processes,
+                    (Process){
+                        .pid = measurement->store->processes.items[lane] & PID_MASK,
+                        .rank = MISSING,
+                        .world_size = MISSING,
+                        .first_ns = MISSING,
+                        .last_ns = MISSING,
+                        .mpi_init_end_ns = MISSING,
+                        .mpi_finalize_start_ns = MISSING,
+                    });
+    for (size_t i = 0; i < capture->ranks.count; i++) {
+        const CaptureRank *rank = &capture->ranks.items[i];
+        Process *process = process_of(measurement, rank->process);
+        if (process) {
+            process->rank = number_earliest(process->rank, rank->rank);
+            process->world_size = number_max(process->world_size, rank->world_size);
+        }
+    }
+    for (size_t i = 0; i < capture->communicators.count; i++) {
+        const CaptureCommunicator *communicator = &capture->communicators.items[i];
+        Process *process = process_of(measurement, communicator->process);
+        if (process && communicator->membership.communicator.root != MISSING &&
+            communicator->membership.local_rank >= 0)
+            VECTOR_PUSH(&process->memberships, communicator->membership);
+    }
+    for (size_t lane = 0; lane < profile->processes.count; lane++)
+        VECTOR_SORT(&profile->processes.items[lane].memberships, compare_memberships);
+}
+
+const CaptureDevice *processes_find_gpu(const Capture *capture, int64_t pid, int64_t device)
+{
+    const CaptureDevice *own = NULL;
+    for (size_t i = 0; i < capture->devices.count; i++)
+        if (capture->devices.items[i].pid == pid && capture->devices.items[i].device == device)
+            own = &capture->devices.items[i];
+    if (own && own->model)
+        return own;
+    for (size_t i = 0; i < capture->devices.count; i++) {
+        const CaptureDevice *common = &capture->devices.items[i];
+        if (common->pid == MISSING && (own ? common->gpu == own->gpu : common->device == device))
+            return common;
+    }
+    return own;
+}
+
+static void rebase(int64_t *time_ns, int64_t origin_ns)
+{
+    if (*time_ns != MISSING)
+        *time_ns -= origin_ns;
+}
+
+/* GPU metrics have a lane too, which is no process. */
+static bool has_events(const Store *store, size_t lane)
+{
+    const size_t *begin = store->series[SERIES_SAMPLES].lane_begin;
+    return begin[lane] == begin[lane + 1];
+}
+
+void processes_finish(Measurement *measurement)
+{
+    Profile *profile = measurement->profile;
+    const int64_t origin_ns = measurement->capture->start_ns;
+    size_t kept = 0;
+    size_t dropped = 0;
+    for (size_t lane = 0; lane < profile->processes.count; lane++) {
+        Process process = profile->processes.items[lane];
+        if (process.first_ns == MISSING) {
+            dropped += has_events(measurement->store, lane);
+            free(process.memberships.items);
+            continue;
+        }
+        rebase(&process.first_ns, origin_ns);
+        rebase(&process.last_ns, origin_ns);
+        rebase(&process.mpi_init_end_ns, origin_ns);
+        rebase(&process.mpi_finalize_start_ns, origin_ns);
+        for (size_t d = measurement->device_begin[lane]; d < measurement->device_begin[lane + 1];
+             d++) {
+            Device *device = &profile->devices.items[d];
+            device->process = kept;
+            rebase(&device->first_ns, origin_ns);
+            for (size_t i = 0; i < device->gaps.count; i++)
+                rebase(&device->gaps.items[i].start_ns, origin_ns);
+        }
+        profile->processes.items[kept++] = process;
+    }
+    if (kept && dropped)
+        text_list_add(&profile->warnings,
+                      "%zu of the processes had nothing in the window, and are left out", dropped);
+    profile->processes.count = kept;
+}

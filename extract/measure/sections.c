@@ -1,0 +1,143 @@
+/* Gathers the workers' buckets into entries, and has each of their metrics summarised. */
+#include "extract/measure/measure.h"
+#include "extract/measure/nccl.h"
+
+/* A bucket's place in the profile. A kernel's bucket has two: by short and by demangled name. */
+typedef struct {
+    Label label;
+    uint32_t part;
+    const Bucket *bucket;
+} Member;
+
+typedef VECTOR(Member) Members;
+
+/* Statistics to work out, from some members' samples of one metric. */
+typedef struct {
+    Stats **result;
+    const Member *members;
+    size_t count;
+    MetricId metric;
+} Summary;
+
+typedef VECTOR(Summary) Summaries;
+
+static int compare_members(const void *left, const void *right)
+{
+    const Member *a = left;
+    const Member *b = right;
+    return a->label != b->label ? COMPARE(a->label, b->label) : COMPARE(a->part, b->part);
+}
+
+static Members find_members(const Measurement *measurement, SectionId section)
+{
+    const bool by_variant = section == SECTION_KERNEL_VARIANTS;
+    Members members = {0};
+    for (int w = 0; w < measurement->workers; w++) {
+        const PairMap *map = &measurement->state[w].buckets.map;
+        for (size_t i = 0; i < map->objects.count; i++) {
+            const Bucket *bucket = map->objects.items[i];
+            if (bucket->section == (by_variant ? SECTION_KERNELS : section))
+                VECTOR_PUSH(&members, (Member){by_variant ? bucket->part : bucket->label,
+                                               bucket->part, bucket});
+        }
+    }
+    VECTOR_SORT(&members, compare_members);
+    return members;
+}
+
+static void plan_metrics(Summaries *summaries, Stats **results, const Member *members, size_t count)
+{
+    for (MetricId metric = 0; metric < METRIC_COUNT; metric++)
+        VECTOR_PUSH(summaries, (Summary){&results[metric], members, count, metric});
+}
+
+static void plan_sizes(Summaries *summaries, Entry *entry, const Member *members, size_t count)
+{
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        SizeClass size = {0};
+        for (; end < count && members[end].part == members[first].part; end++)
+            buckets_add_size_class(&size, &members[end].bucket->size);
+        if (!size.count)
+            continue;
+        /* Room for all at once, since the summaries point into it. */
+        VECTOR_RESERVE(&entry->sizes, entry->sizes.capacity ? 0 : count);
+        VECTOR_PUSH(summaries, (Summary){&VECTOR_ADD(&entry->sizes, size)->bandwidth,
+                                         members + first, end - first, METRIC_BANDWIDTH});
+    }
+}
+
+static void add_kernel_tallies(Entry *entry, const Member *members, size_t count)
+{
+    for (int tally = 0; tally < BUCKET_TALLIES; tally++) {
+        entry->tally[tally] = 0;
+        for (size_t i = 0; i < count; i++)
+            entry->tally[tally] += members[i].bucket->tally[tally];
+    }
+}
+
+static void plan_section(const Measurement *measurement, SectionId id, const Members *members,
+                         Summaries *summaries)
+{
+    Section *section = &measurement->profile->section[id];
+    const Member *all = members->items;
+    size_t entry_count = 0;
+    for (size_t i = 0; i < members->count; i++)
+        entry_count += !i || all[i].label != all[i - 1].label;
+    VECTOR_RESERVE(&section->entries, entry_count);
+    section->folded_names = measurement->labels.folded_names[id];
+    if (id != SECTION_KERNEL_VARIANTS)
+        plan_metrics(summaries, section->all, all, members->count);
+
+    for (size_t first = 0, end = 0; first < members->count; first = end) {
+        const Label label = all[first].label;
+        while (end < members->count && all[end].label == label)
+            end++;
+        Entry *entry = profile_add_entry(section, id == SECTION_NCCL
+                                                      ? nccl_operation_name(label)
+                                                      : measurement->labels.info.items[label].text);
+        plan_metrics(summaries, entry->metric, all + first, end - first);
+        plan_sizes(summaries, entry, all + first, end - first);
+        if (id == SECTION_KERNELS || id == SECTION_KERNEL_VARIANTS)
+            add_kernel_tallies(entry, all + first, end - first);
+    }
+}
+
+static void summarise(const Summary *summary)
+{
+    SampleSet set = {0};
+    for (size_t i = 0; i < summary->count; i++)
+        samples_collect(&summary->members[i].bucket->metric[summary->metric], &set);
+    *summary->result = samples_summarise(&set);
+    free((void *)set.items);
+}
+
+void sections_build(Measurement *measurement)
+{
+    Members members[SECTION_COUNT];
+    Summaries summaries[SECTION_COUNT] = {{0}};
+#pragma omp parallel num_threads(measurement->workers)
+    {
+#pragma omp for schedule(dynamic)
+        for (int s = 0; s < SECTION_COUNT; s++) {
+            members[s] = find_members(measurement, (SectionId)s);
+            plan_section(measurement, (SectionId)s, &members[s], &summaries[s]);
+        }
+        for (int s = 0; s < SECTION_COUNT; s++) {
+#pragma omp for schedule(dynamic) nowait
+            for (size_t i = 0; i < summaries[s].count; i++)
+                summarise(&summaries[s].items[i]);
+        }
+#pragma omp barrier
+#pragma omp for
+        for (int w = 0; w < measurement->workers; w++)
+            buckets_free(&measurement->state[w].buckets);
+    }
+    for (int s = 0; s < SECTION_COUNT; s++) {
+        free(members[s].items);
+        free(summaries[s].items);
+    }
+    Section *sections = measurement->profile->section;
+    for (MetricId metric = 0; metric < METRIC_COUNT; metric++)
+        stats_merge(&sections[SECTION_KERNEL_VARIANTS].all[metric],
+                    sections[SECTION_KERNELS].all[metric]);
+}

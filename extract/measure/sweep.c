@@ -1,0 +1,367 @@
+/* Follows a process's host threads through one slice of time after another: their ranges and calls,
+ * the GPU work that those launched, and what its devices were doing meanwhile. */
+#include <string.h>
+
+#include "extract/measure/messages.h"
+#include "extract/measure/occupancy.h"
+#include "extract/measure/stack.h"
+#include "extract/store/slicing.h"
+
+enum {
+    /* Looking up the devices' state for every brief operator would cost more than it tells. */
+    OBSERVED_FROM_NS = 20000,
+    /* A wait drains a device, which then stands idle until the next launch has got through. */
+    SYNC_AFTERMATH_NS = 50000,
+};
+
+enum {
+    INPUT_RANGES,
+    INPUT_CALLS,
+    INPUT_LAUNCHED,
+    INPUT_MESSAGES,
+    INPUT_TIMELINE,
+    INPUT_COUNT
+};
+
+/* Host events of all kinds are ordered together. HOST_NAME holds a label, and the last column its
+ * PathKind, or KIND_LAUNCHED, below the label of the MPI call that a range stands for. */
+enum {
+    HOST_KIND = RANGE_WIDTH,
+    HOST_WIDTH
+};
+enum {
+    KIND_LAUNCHED = PATH_API + 1,
+    KIND_BITS = 8,
+    KIND_MASK = (1 << KIND_BITS) - 1
+};
+
+typedef struct {
+    Stack stack;
+    size_t slice; /* that it was last used in, plus one */
+} Thread;
+
+typedef struct {
+    Measurement *measurement;
+    MeasureWorker *state;
+    Messages *messages;
+    Occupancy occupancy;
+    Rows host, timeline, message_rows;
+    PairMap threads;
+    /* The slice at hand: */
+    size_t slice;
+    uint32_t lane;
+    int64_t from_ns, to_ns;
+    Process found;
+    int64_t mpi_until_ns, sync_until_ns; /* how far the unions of such calls reach */
+    int64_t latest_thread;
+    Stack *latest_stack;
+} Sweeper;
+
+static Stack *switch_thread(Sweeper *sweeper, int64_t id)
+{
+    Thread *thread = pair_map_find(&sweeper->threads, (uint64_t)id, 0);
+    if (!thread) {
+        thread = pair_map_add(&sweeper->threads, (uint64_t)id, 0, sizeof *thread);
+        thread->stack.paths = &sweeper->state->paths;
+        thread->stack.skipped = &sweeper->state->skipped_ranges;
+    }
+    /* A range that is bound to no thread contains nothing, not even another like it. */
+    if (thread->slice != sweeper->slice + 1 || id == ROW_NONE)
+        stack_reset(&thread->stack, paths_root(thread->stack.paths, sweeper->lane));
+    thread->slice = sweeper->slice + 1;
+    sweeper->latest_thread = id == ROW_NONE ? MISSING : id;
+    return sweeper->latest_stack = &thread->stack;
+}
+
+static inline Stack *stack_of(Sweeper *sweeper, int64_t id)
+{
+    return id == sweeper->latest_thread ? sweeper->latest_stack : switch_thread(sweeper, id);
+}
+
+/* Extends a union within the slice. Gives the length added, and adds the devices' idle time in it.
+ */
+static int64_t extend_union(Sweeper *sweeper, int64_t *until_ns, int64_t start_ns, int64_t end_ns,
+                            int64_t *idle_ns)
+{
+    start_ns = number_max(start_ns, *until_ns);
+    end_ns = number_min(end_ns, sweeper->to_ns);
+    if (start_ns >= end_ns)
+        return 0;
+    *until_ns = end_ns;
+    *idle_ns =
+        number_add(*idle_ns, occupancy_during(&sweeper->occupancy, start_ns, end_ns).idle_ns);
+    return end_ns - start_ns;
+}
+
+/* `begins` is false for an event that an earlier slice has counted, and that reaches into this. */
+static void measure_mpi(Sweeper *sweeper, Path *path, Label call, const int64_t *row, bool begins)
+{
+    Process *found = &sweeper->found;
+    const unsigned traits = sweeper->measurement->labels.info.items[call].traits;
+    const int64_t start_ns = row[ROW_START];
+    const int64_t end_ns = start_ns + row[ROW_DURATION];
+    if (begins && path->step.kind == PATH_MPI_RANGE) {
+        Buckets *buckets = &sweeper->state->buckets;
+        buckets_add(buckets, buckets_find(buckets, SECTION_MPI, call, 0), METRIC_DURATION,
+                    row[ROW_DURATION]);
+    }
+    if (traits & TRAIT_MPI_INIT) {
+        found->mpi_init_end_ns = number_max(found->mpi_init_end_ns, end_ns);
+    } else if (traits & TRAIT_MPI_FINALIZE) {
+        found->mpi_finalize_start_ns = number_earliest(found->mpi_finalize_start_ns, start_ns);
+    } else {
+        int64_t idle_ns = 0;
+        const int64_t added_ns =
+            extend_union(sweeper, &sweeper->mpi_until_ns, start_ns, end_ns, &idle_ns);
+        found->mpi_ns += added_ns;
+        found->mpi_idle_ns = number_add(found->mpi_idle_ns, idle_ns);
+        path_add(path, SUM_MPI_NS, added_ns);
+        path_add(path, SUM_MPI_IDLE_NS, idle_ns);
+        if (begins && (traits & TRAIT_COLLECTIVE))
+            found->collective_ns = number_add(found->collective_ns, row[ROW_DURATION]);
+    }
+}
+
+static inline void measure_api(Sweeper *sweeper, const int64_t *row, bool begins)
+{
+    Process *found = &sweeper->found;
+    const int64_t duration_ns = begins ? row[ROW_DURATION] : 0;
+    found->api_calls += begins;
+    found->api_ns = number_add(found->api_ns, duration_ns);
+    if (!(sweeper->measurement->labels.info.items[row[HOST_NAME]].traits & TRAIT_SYNCHRONISES))
+        return;
+    found->sync_calls += begins;
+    found->sync_ns = number_add(found->sync_ns, duration_ns);
+    extend_union(sweeper, &sweeper->sync_until_ns, row[ROW_START],
+                 row[ROW_START] + row[ROW_DURATION] + SYNC_AFTERMATH_NS, &found->sync_idle_ns);
+}
+
+static void observe_devices(Sweeper *sweeper, Path *path, const int64_t *row, bool begins)
+{
+    const DeviceTime time =
+        occupancy_during(&sweeper->occupancy, row[ROW_START], row[ROW_START] + row[ROW_DURATION]);
+    path_add(path, SUM_OBSERVED_NS, begins ? row[ROW_DURATION] : 0);
+    path_add(path, SUM_IDLE_NS, time.idle_ns);
+    path_add(path, SUM_BUSY_NS, time.busy_ns);
+    path_add(path, SUM_COMPUTE_NS, time.compute_ns);
+    path_add(path, SUM_EXPOSED_COMM_NS, time.exposed_comm_ns);
+}
+
+static inline void count_instance(Sweeper *sweeper, Path *path, const int64_t *row)
+{
+    static const SectionId sections[] = {
+        [PATH_RANGE] = SECTION_NVTX, [PATH_MPI_RANGE] = SECTION_NVTX, [PATH_MPI] = SECTION_MPI,
+        [PATH_UCX] = SECTION_UCX,    [PATH_API] = SECTION_API,
+    };
+    Buckets *buckets = &sweeper->state->buckets;
+    if (!path->bucket)
+        path->bucket = buckets_find(buckets, sections[path->step.kind], path->step.label, 0);
+    buckets_add(buckets, path->bucket, METRIC_DURATION, row[ROW_DURATION]);
+    path_count(path, row[ROW_START]);
+    path_add(path, SUM_HOST_NS, row[ROW_DURATION]);
+    Process *found = &sweeper->found;
+    found->first_ns = number_earliest(found->first_ns, row[ROW_START]);
+    found->last_ns = number_max(found->last_ns, row[ROW_START] + row[ROW_DURATION]);
+}
+
+static inline void measure_host_event(Sweeper *sweeper, const int64_t *row)
+{
+    const int64_t start_ns = row[ROW_START];
+    const int64_t end_ns = start_ns + row[ROW_DURATION];
+    const PathStep step = {(PathKind)(row[HOST_KIND] & KIND_MASK), (Label)row[HOST_NAME],
+                           (NameId)row[RANGE_SHAPES]};
+    Path *path = stack_enter(stack_of(sweeper, row[HOST_THREAD]), step, start_ns, end_ns);
+    /* A window holds the calls that begin in it, and the ranges that lie in it. */
+    if (!window_holds(&sweeper->measurement->window, sweeper->lane, start_ns,
+                      step.kind == PATH_RANGE ? end_ns : start_ns))
+        return;
+    const bool begins = start_ns >= sweeper->from_ns;
+    if (begins)
+        count_instance(sweeper, path, row);
+    if (row[ROW_DURATION] >= OBSERVED_FROM_NS)
+        observe_devices(sweeper, path, row, begins);
+    if (step.kind == PATH_API)
+        measure_api(sweeper, row, begins);
+    else if (step.kind == PATH_MPI || step.kind == PATH_MPI_RANGE)
+        measure_mpi(sweeper, path, (Label)(row[HOST_KIND] >> KIND_BITS), row, begins);
+}
+
+static inline void attribute_work(Sweeper *sweeper, const int64_t *row)
+{
+    const int64_t start_ns = row[ROW_START];
+    Stack *stack = stack_of(sweeper, row[HOST_THREAD]);
+    Path *context = stack_context(stack, start_ns, start_ns + row[ROW_DURATION]);
+    /* The launch is open by now, unless it took no time; a call of its length may be open in it. */
+    const PathStep launch = {PATH_API, (Label)row[HOST_NAME], NAME_NONE};
+    Path *launcher = context;
+    while (launcher->step.kind == PATH_API && launcher->step.label != launch.label)
+        launcher = launcher->parent;
+    if (launcher->step.kind != PATH_API)
+        launcher = stack_descend(stack->paths, context, launch);
+    paths_add_work(stack->paths, launcher, &sweeper->measurement->labels.work[row[LAUNCHED_CLASS]],
+                   start_ns, row[LAUNCHED_GPU_NS]);
+}
+
+/* Of events that begin together, the longer contains the shorter, and a range contains a call. */
+static int break_tie(const int64_t *a, const int64_t *b)
+{
+    if (a[ROW_DURATION] != b[ROW_DURATION])
+        return COMPARE(b[ROW_DURATION], a[ROW_DURATION]);
+    const int64_t kind = a[HOST_KIND] & KIND_MASK;
+    if (kind != (b[HOST_KIND] & KIND_MASK))
+        return COMPARE(kind, b[HOST_KIND] & KIND_MASK);
+    if (kind == KIND_LAUNCHED)
+        return 0;
+    return a[RANGE_ORDER] != b[RANGE_ORDER] ? COMPARE(a[RANGE_ORDER], b[RANGE_ORDER])
+                                            : rows_compare(a, b, HOST_THREAD, HOST_COMMON_WIDTH);
+}
+
+static void gather_ranges(Sweeper *sweeper, const Slicing *slicing)
+{
+    const Labels *labels = &sweeper->measurement->labels;
+    Rows *host = &sweeper->host;
+    slicing_gather(slicing, sweeper->slice, INPUT_RANGES, host);
+    for (size_t i = 0; i < host->count; i++) {
+        int64_t *row = host->values + i * HOST_WIDTH;
+        const NameLabel name = labels->of_name[row[HOST_NAME]];
+        row[HOST_NAME] = name.label;
+        row[RANGE_SHAPES] = labels->canonical[row[RANGE_SHAPES]];
+        row[HOST_KIND] = name.mpi_call == LABEL_NONE
+                             ? PATH_RANGE
+                             : (int64_t)name.mpi_call << KIND_BITS | PATH_MPI_RANGE;
+    }
+}
+
+static void gather_calls(Sweeper *sweeper, const Slicing *slicing, size_t input, int64_t kind)
+{
+    const NameLabel *names = sweeper->measurement->labels.of_name;
+    Rows *host = &sweeper->host;
+    const size_t first = host->count;
+    slicing_gather(slicing, sweeper->slice, input, host);
+    for (size_t i = first; i < host->count; i++) {
+        int64_t *row = host->values + i * HOST_WIDTH;
+        row[HOST_NAME] = names[row[HOST_NAME]].label;
+        row[HOST_KIND] = kind;
+        if (kind == PATH_API)
+            row[RANGE_SHAPES] = NAME_NONE;
+    }
+}
+
+static void gather_messages(Sweeper *sweeper, const Slicing *slicing)
+{
+    Rows *calls = &sweeper->message_rows;
+    calls->count = 0;
+    slicing_gather(slicing, sweeper->slice, INPUT_MESSAGES, calls);
+    messages_measure(sweeper->messages, sweeper->occupancy.worker, sweeper->lane, sweeper->from_ns,
+                     calls);
+    for (size_t i = 0; i < calls->count; i++) {
+        const int64_t *call = rows_at(calls, i);
+        int64_t *row = memcpy(rows_add(&sweeper->host), call, HOST_COMMON_WIDTH * sizeof *call);
+        row[RANGE_ORDER] = row[RANGE_SHAPES] = 0;
+        row[HOST_KIND] =
+            call[HOST_NAME] << KIND_BITS | (call[MESSAGE_FORM] == FORM_UCX ? PATH_UCX : PATH_MPI);
+    }
+}
+
+static void commit(Process *process, const Process *found)
+{
+    process->first_ns = number_earliest(process->first_ns, found->first_ns);
+    process->last_ns = number_max(process->last_ns, found->last_ns);
+    process->mpi_init_end_ns = number_max(process->mpi_init_end_ns, found->mpi_init_end_ns);
+    process->mpi_finalize_start_ns =
+        number_earliest(process->mpi_finalize_start_ns, found->mpi_finalize_start_ns);
+    process->mpi_ns += found->mpi_ns;
+    process->collective_ns = number_add(process->collective_ns, found->collective_ns);
+    process->mpi_idle_ns = number_add(process->mpi_idle_ns, found->mpi_idle_ns);
+    process->api_calls += found->api_calls;
+    process->api_ns = number_add(process->api_ns, found->api_ns);
+    process->sync_calls += found->sync_calls;
+    process->sync_ns = number_add(process->sync_ns, found->sync_ns);
+    process->sync_idle_ns = number_add(process->sync_idle_ns, found->sync_idle_ns);
+}
+
+static void sweep_slice(Sweeper *sweeper, const Slicing *slicing, size_t number)
+{
+    const Slice *slice = &slicing->slices.items[number];
+    sweeper->slice = number;
+    sweeper->lane = slice->lane;
+    sweeper->from_ns = sweeper->mpi_until_ns = sweeper->sync_until_ns = slice->first;
+    sweeper->to_ns = number_add(slice->last, 1);
+    sweeper->latest_thread = MISSING;
+    sweeper->found = (Process){.first_ns = MISSING,
+                               .last_ns = MISSING,
+                               .mpi_init_end_ns = MISSING,
+                               .mpi_finalize_start_ns = MISSING};
+
+    sweeper->timeline.count = sweeper->host.count = 0;
+    slicing_gather(slicing, number, INPUT_TIMELINE, &sweeper->timeline);
+    occupancy_follow(&sweeper->occupancy, slice->lane, sweeper->from_ns, sweeper->to_ns,
+                     &sweeper->timeline);
+
+    gather_ranges(sweeper, slicing);
+    gather_calls(sweeper, slicing, INPUT_CALLS, PATH_API);
+    gather_calls(sweeper, slicing, INPUT_LAUNCHED, KIND_LAUNCHED);
+    gather_messages(sweeper, slicing);
+    const int64_t *const *order = rows_order(&sweeper->host, ROW_START, break_tie);
+    for (size_t i = 0, count = sweeper->host.count; i < count; i++) {
+        if (order[i][HOST_KIND] == KIND_LAUNCHED)
+            attribute_work(sweeper, order[i]);
+        else
+            measure_host_event(sweeper, order[i]);
+    }
+#pragma omp critical(sweep_commit)
+    commit(&sweeper->measurement->profile->processes.items[slice->lane], &sweeper->found);
+}
+
+/* Runs on each thread of the team. */
+static void sweep_slices(const Slicing *slicing, Messages *messages, Borders *borders)
+{
+    Measurement *measurement = messages->measurement;
+    const int worker = omp_get_thread_num();
+    Sweeper sweeper = {
+        .measurement = measurement,
+        .state = &measurement->state[worker],
+        .messages = messages,
+        .occupancy = {.borders = borders, .worker = worker},
+        .host.width = HOST_WIDTH,
+        .timeline.width = TIMELINE_WIDTH,
+        .message_rows.width = MESSAGE_WIDTH,
+    };
+    const size_t count = slicing->slices.count;
+#pragma omp for schedule(dynamic)
+    for (size_t slice = 0; slice < count; slice++) {
+        sweep_slice(&sweeper, slicing, slice);
+        log_progress_add(measurement->progress, measurement->sweep_progress / (int64_t)count);
+    }
+    for (size_t i = 0; i < sweeper.threads.objects.count; i++)
+        free(((Thread *)sweeper.threads.objects.items[i])->stack.frames.items);
+    pair_map_free(&sweeper.threads);
+    occupancy_free(&sweeper.occupancy);
+    rows_free(&sweeper.host);
+    rows_free(&sweeper.timeline);
+    rows_free(&sweeper.message_rows);
+}
+
+void sweep_measure(Measurement *measurement)
+{
+    Series *stored = measurement->store->series;
+    const SliceInput inputs[INPUT_COUNT] = {
+        [INPUT_RANGES] = {&stored[SERIES_RANGES], ROW_START, 0},
+        [INPUT_CALLS] = {&stored[SERIES_CALLS], ROW_START, SYNC_AFTERMATH_NS},
+        [INPUT_LAUNCHED] = {&measurement->launched, ROW_START, MISSING},
+        [INPUT_MESSAGES] = {&stored[SERIES_MESSAGES], ROW_START, 0},
+        [INPUT_TIMELINE] = {&measurement->timeline, ROW_START, 0},
+    };
+    Slicing slicing;
+    slicing_plan(&slicing, inputs, INPUT_COUNT);
+    Messages messages;
+    messages_begin(&messages, measurement);
+    Borders borders = {.measurement = measurement, .windows = ledger_new(measurement->workers)};
+#pragma omp parallel num_threads(measurement->workers)
+    sweep_slices(&slicing, &messages, &borders);
+    occupancy_close_borders(&borders);
+    messages_end(&messages);
+    slicing_free(&slicing);
+    series_free(&measurement->launched);
+    series_free(&measurement->timeline);
+}

@@ -1,0 +1,203 @@
+#include "extract/measure/window.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+typedef struct {
+    const Names *names;
+    const NameId *canonical;
+    const char *region;
+    atomic_uchar *verdicts; /* by name */
+    Spans *lanes;
+} RegionSearch;
+
+enum {
+    NAME_UNSEEN,
+    NAME_OTHER,
+    NAME_REGION
+};
+
+static bool is_region(const RegionSearch *search, int64_t name)
+{
+    unsigned char verdict = atomic_load_explicit(&search->verdicts[name], memory_order_relaxed);
+    if (verdict == NAME_UNSEEN) {
+        const char *text = names_text(search->names, search->canonical[name]);
+        verdict = strcmp(text, search->region) == 0 ? NAME_REGION : NAME_OTHER;
+        atomic_store_explicit(&search->verdicts[name], verdict, memory_order_relaxed);
+    }
+    return verdict == NAME_REGION;
+}
+
+static void find_instances(void *context, int worker, uint32_t lane, const Rows *rows)
+{
+    (void)worker;
+    const RegionSearch *search = context;
+    for (size_t i = 0; i < rows->count; i++) {
+        const int64_t *row = rows_at(rows, i);
+        if (!is_region(search, row[HOST_NAME]))
+            continue;
+#pragma omp critical(window_instances)
+        VECTOR_PUSH(&search->lanes[lane],
+                    (Span){row[ROW_START], row[ROW_START] + row[ROW_DURATION], row[HOST_THREAD]});
+    }
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static bool refuse_region(const RegionSearch *search, Error *error)
+{
+    VECTOR(const char *) seen = {0};
+    for (size_t id = 0; id < names_count(search->names); id++)
+        if (search->verdicts[id] != NAME_UNSEEN)
+            VECTOR_PUSH(&seen, names_text(search->names, search->canonical[id]));
+    VECTOR_SORT(&seen, compare_texts);
+    const char *nearest = text_nearest(search->region, seen.items, seen.count);
+    char *without_domain = text_format(":%s", search->region);
+    for (size_t i = seen.count; i-- > 0;)
+        if (text_ends_with(seen.items[i], without_domain))
+            nearest = seen.items[i];
+    if (nearest)
+        error_set(error, "no range is named \"%s\"; did you mean \"%s\"?", search->region, nearest);
+    else
+        error_set(error, "no range is named \"%s\"; %s", search->region,
+                  seen.count ? "a report without --region lists the names"
+                             : "it has no ranges at all (nsys profile --trace=nvtx records them)");
+    free(without_domain);
+    free((void *)seen.items);
+    return false;
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+    const Span *a = left;
+    const Span *b = right;
+    if (a->start_ns != b->start_ns)
+        return COMPARE(a->start_ns, b->start_ns);
+    return a->end_ns != b->end_ns ? COMPARE(b->end_ns, a->end_ns) : COMPARE(a->thread, b->thread);
+}
+
+void spans_join(Spans *spans)
+{
+    VECTOR_SORT(spans, compare_spans);
+    size_t kept = 0;
+    for (size_t i = 0; i < spans->count; i++) {
+        const Span span = spans->items[i];
+        Span *last = kept ? &spans->items[kept - 1] : NULL;
+        if (last && span.start_ns < last->end_ns) {
+            last->end_ns = number_max(last->end_ns, span.end_ns);
+            last->thread = last->thread == span.thread ? span.thread : ROW_NONE;
+        } else {
+            spans->items[kept++] = span;
+        }
+    }
+    spans->count = kept;
+}
+
+const Span *spans_find(const Spans *spans, int64_t time_ns)
+{
+    size_t low = 0;
+    for (size_t high = spans->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (spans->items[middle].start_ns <= time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && time_ns < spans->items[low - 1].end_ns ? &spans->items[low - 1] : NULL;
+}
+
+static void skip_warmup(Spans *spans, size_t warmup)
+{
+    VECTOR_SORT(spans, compare_spans);
+    spans->count = spans->count > warmup ? spans->count - warmup : 0;
+    if (spans->count)
+        memmove(spans->items, spans->items + warmup, spans->count * sizeof *spans->items);
+}
+
+/* Whether more than a tenth of the time from the first span to the last lies between them. */
+static bool has_pauses(const Spans *spans)
+{
+    int64_t covered_ns = 0;
+    for (size_t i = 0; i < spans->count; i++)
+        covered_ns += spans->items[i].end_ns - spans->items[i].start_ns;
+    const int64_t whole_ns =
+        spans->count ? spans->items[spans->count - 1].end_ns - spans->items->start_ns : 0;
+    return whole_ns - covered_ns > whole_ns / 10;
+}
+
+static bool settle_region(WindowSpans *spans, const RegionSearch *search, int64_t warmup,
+                          TextList *warnings, Error *error)
+{
+    size_t most = 0;
+    size_t emptied = 0;
+    bool paused = false;
+    for (uint32_t lane = 0; lane < spans->lane_count; lane++) {
+        Spans *instances = &spans->lanes[lane];
+        most = instances->count > most ? instances->count : most;
+        emptied += instances->count && instances->count <= (size_t)warmup;
+        skip_warmup(instances, (size_t)warmup);
+        spans_join(instances);
+        paused |= has_pauses(instances);
+    }
+    if (!most)
+        return refuse_region(search, error);
+    if (most <= (size_t)warmup)
+        return error_set(error, "--warmup %jd leaves nothing: \"%s\" has only %zu instances",
+                         (intmax_t)warmup, search->region, most);
+    if (emptied)
+        text_list_add(warnings, "--warmup leaves no instance of \"%s\" in %zu of the processes",
+                      search->region, emptied);
+    if (paused)
+        text_list_add(warnings,
+                      "elapsed and idle times include the time between the instances of \"%s\"; "
+                      "--step times the instances alone",
+                      search->region);
+    return true;
+}
+
+bool window_resolve(WindowSpans *spans, const Window *window, const Store *store,
+                    const Names *names, const NameId *canonical, int64_t capture_start_ns,
+                    TextList *warnings, Error *error)
+{
+    *spans = (WindowSpans){
+        .whole = !window->region && window->from_ns == MISSING && window->to_ns == MISSING,
+        .limits = {INT64_MIN, INT64_MAX, ROW_NONE},
+        .lane_count = (uint32_t)store->processes.count,
+    };
+    if (window->from_ns != MISSING)
+        spans->limits.start_ns = number_add(capture_start_ns, window->from_ns);
+    if (window->to_ns != MISSING)
+        spans->limits.end_ns = number_add(capture_start_ns, window->to_ns);
+    if (!window->region)
+        return true;
+
+    spans->lanes = memory_new(spans->lane_count, sizeof *spans->lanes);
+    RegionSearch search = {names, canonical, window->region,
+                           memory_new(names_count(names), sizeof(atomic_uchar)), spans->lanes};
+    series_visit(&store->series[SERIES_RANGES], find_instances, &search);
+    const bool ok = settle_region(spans, &search, number_max(window->warmup, 0), warnings, error);
+    free((void *)search.verdicts);
+    return ok;
+}
+
+void window_free(WindowSpans *spans)
+{
+    for (uint32_t lane = 0; spans->lanes && lane < spans->lane_count; lane++)
+        free(spans->lanes[lane].items);
+    free(spans->lanes);
+}
+
+static bool span_holds(const Span *span, int64_t start_ns, int64_t end_ns)
+{
+    return span && start_ns >= span->start_ns && start_ns < span->end_ns && end_ns <= span->end_ns;
+}
+
+bool window_test(const WindowSpans *spans, uint32_t lane, int64_t start_ns, int64_t end_ns)
+{
+    return span_holds(&spans->limits, start_ns, end_ns) &&
+           (!spans->lanes ||
+            span_holds(spans_find(&spans->lanes[lane], start_ns), start_ns, end_ns));
+}

@@ -1,0 +1,129 @@
+#include "extract/store/block.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "common/number.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are cut short at their high end");
+
+enum {
+    MOST_COLUMNS = 16
+};
+
+/* Values are stored and loaded as whole words that overlap their successors. */
+typedef struct {
+    const unsigned char *bytes;
+    size_t size;
+    uint64_t low, mask;
+} PackedColumn;
+
+static size_t value_size(Extent extent)
+{
+    const uint64_t range = (uint64_t)extent.high - (uint64_t)extent.low;
+    return range ? 8 - (size_t)__builtin_clzll(range) / 8 : 0;
+}
+
+static Extent measure_column(const int64_t *column, size_t count, size_t width)
+{
+    /* Two pairs, so that each comparison need not wait for the one before. */
+    Extent even = {column[0], column[0]};
+    Extent odd = {column[(count - 1) * width], column[(count - 1) * width]};
+    for (size_t i = 0; i + 1 < count; i += 2) {
+        even.low = number_min(even.low, column[i * width]);
+        even.high = number_max(even.high, column[i * width]);
+        odd.low = number_min(odd.low, column[(i + 1) * width]);
+        odd.high = number_max(odd.high, column[(i + 1) * width]);
+    }
+    return (Extent){number_min(even.low, odd.low), number_max(even.high, odd.high)};
+}
+
+Block *block_pack(Arena *arena, uint32_t lane, const int64_t *values, size_t count, size_t width)
+{
+    Extent extent[MOST_COLUMNS];
+    size_t size = sizeof(Block) + width * sizeof(Extent) + sizeof(uint64_t);
+    for (size_t c = 0; c < width; c++) {
+        extent[c] = measure_column(values + c, count, width);
+        size += count * value_size(extent[c]);
+    }
+    Block *block = arena_new(arena, size);
+    *block = (Block){lane, (uint16_t)count, (uint16_t)width};
+    memcpy(block->extent, extent, width * sizeof *extent);
+
+    unsigned char *bytes = (unsigned char *)(block->extent + width);
+    for (size_t c = 0; c < width; c++) {
+        const size_t step = value_size(extent[c]);
+        const uint64_t low = (uint64_t)extent[c].low;
+        for (size_t i = 0; step && i < count; i++, bytes += step) {
+            const uint64_t distance = (uint64_t)values[i * width + c] - low;
+            memcpy(bytes, &distance, sizeof distance);
+        }
+    }
+    return block;
+}
+
+static void locate_columns(const Block *block, PackedColumn *columns)
+{
+    const unsigned char *bytes = (const unsigned char *)(block->extent + block->width);
+    for (size_t c = 0; c < block->width; c++) {
+        const size_t size = value_size(block->extent[c]);
+        columns[c] = (PackedColumn){bytes, size, (uint64_t)block->extent[c].low,
+                                    size ? UINT64_MAX >> (64 - 8 * size) : 0};
+        bytes += size * block->count;
+    }
+}
+
+static inline int64_t value_at(PackedColumn column, size_t row)
+{
+    uint64_t word = 0;
+    memcpy(&word, column.bytes + row * column.size, sizeof word);
+    return (int64_t)(column.low + (word & column.mask));
+}
+
+static size_t choose_rows(const Block *block, const PackedColumn *columns, const RowFilter *filter,
+                          uint16_t *chosen)
+{
+    const PackedColumn keys = columns[filter->key];
+    const PackedColumn durations = columns[ROW_DURATION];
+    const RowFilter wanted = *filter;
+    size_t count = 0;
+    for (uint16_t i = 0; i < block->count; i++) {
+        const int64_t key = value_at(keys, i);
+        bool late_enough = key >= wanted.first;
+        if (wanted.margin_ns != MISSING)
+            late_enough |= key + value_at(durations, i) + wanted.margin_ns > wanted.first;
+        chosen[count] = i;
+        count += late_enough & (key <= wanted.last);
+    }
+    return count;
+}
+
+void block_unpack(const Block *block, const RowFilter *filter, Rows *rows)
+{
+    PackedColumn columns[MOST_COLUMNS] = {{0}};
+    locate_columns(block, columns);
+    const bool whole = !filter || (block->extent[filter->key].low >= filter->first &&
+                                   block->extent[filter->key].high <= filter->last);
+    uint16_t chosen[BLOCK_ROWS];
+    const size_t count = whole ? block->count : choose_rows(block, columns, filter, chosen);
+    const size_t width = rows->width;
+    int64_t *values = rows_reserve(rows, count);
+    rows->count += count;
+    for (size_t c = 0; c < block->width; c++) {
+        const PackedColumn column = columns[c];
+        if (whole)
+            for (size_t i = 0; i < count; i++)
+                values[i * width + c] = value_at(column, i);
+        else
+            for (size_t i = 0; i < count; i++)
+                values[i * width + c] = value_at(column, chosen[i]);
+    }
+}
+
+int64_t block_reach(const Block *block, int key, int64_t margin_ns)
+{
+    const int64_t high = block->extent[key].high;
+    if (margin_ns == MISSING)
+        return high;
+    return number_add(number_add(high, block->extent[ROW_DURATION].high), margin_ns);
+}

@@ -1,0 +1,45 @@
+/* A few hundred rows, packed by column: each value is its distance from the column's lowest, in as
+ * few bytes as the column needs. An event takes about ten bytes, and any 64-bit value fits. */
+#ifndef NAVC_EXTRACT_STORE_BLOCK_H
+#define NAVC_EXTRACT_STORE_BLOCK_H
+
+#include "extract/arena.h"
+#include "extract/store/rows.h"
+
+enum {
+    BLOCK_ROWS = 512
+};
+
+/* Every kind of row begins with these. */
+enum {
+    ROW_START,
+    ROW_DURATION
+};
+
+typedef struct {
+    int64_t low, high;
+} Extent;
+
+typedef struct {
+    uint32_t lane;
+    uint16_t count, width;
+    Extent extent[]; /* for each column; the packed values follow */
+} Block;
+
+/* The rows whose key is from `first` to `last`. If `margin_ns` is not MISSING the key is the start,
+ * and so are earlier rows that, lengthened by the margin, end after `first`. */
+typedef struct {
+    int key;
+    int64_t first, last;
+    int64_t margin_ns;
+} RowFilter;
+
+Block *block_pack(Arena *arena, uint32_t lane, const int64_t *values, size_t count, size_t width);
+
+/* Appends the rows that pass, or all for NULL, to rows that are at least as wide. */
+void block_unpack(const Block *block, const RowFilter *filter, Rows *rows);
+
+/* The highest `first` for which a filter can pass any of the block's rows. */
+int64_t block_reach(const Block *block, int key, int64_t margin_ns);
+
+#endif

@@ -1,0 +1,42 @@
+/* A hash table from two words to an object, for the look-ups that are made for every event. */
+#ifndef NAVC_EXTRACT_STORE_PAIR_MAP_H
+#define NAVC_EXTRACT_STORE_PAIR_MAP_H
+
+#include "common/hash.h"
+#include "common/memory.h"
+#include "extract/arena.h"
+
+typedef struct {
+    uint64_t first, second;
+    void *object;
+} PairSlot;
+
+/* Empty when zeroed. It owns its objects, which never move. */
+typedef struct {
+    PairSlot *slots;
+    size_t slot_count;
+    VECTOR(void *) objects; /* in the order that they were added */
+    Arena arena;
+} PairMap;
+
+static inline PairSlot *pair_map_slot(const PairMap *map, uint64_t first, uint64_t second)
+{
+    for (size_t at = hash_mix(hash_mix(0, first), second);; at++) {
+        PairSlot *slot = &map->slots[at & (map->slot_count - 1)];
+        if ((slot->first == first && slot->second == second) || !slot->object)
+            return slot;
+    }
+}
+
+/* NULL if there is none. */
+static inline void *pair_map_find(const PairMap *map, uint64_t first, uint64_t second)
+{
+    return map->slots ? pair_map_slot(map, first, second)->object : NULL;
+}
+
+/* A zeroed object for a key that has none. */
+void *pair_map_add(PairMap *map, uint64_t first, uint64_t second, size_t size);
+
+void pair_map_free(PairMap *map);
+
+#endif

@@ -1,0 +1,119 @@
+/* Ordering is a radix sort on the leading bits of the keys' range, which for times leaves few rows
+ * undecided; comparison then settles those. */
+#include "extract/store/rows.h"
+
+#include <string.h>
+
+#include "common/number.h"
+
+enum {
+    DIGIT_BITS = 11,
+    DIGITS = 1 << DIGIT_BITS,
+    INDEX_BITS = 64 - 2 * DIGIT_BITS,
+    SHORT_RUN = 24,
+};
+
+typedef struct {
+    int key;
+    RowTieBreak *tie_break;
+} Ordering;
+
+int rows_compare(const int64_t *a, const int64_t *b, int first, int end)
+{
+    for (int column = first; column < end; column++)
+        if (a[column] != b[column])
+            return COMPARE(a[column], b[column]);
+    return 0;
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+    const Ordering *ordering = context;
+    const int64_t *a = *(const int64_t *const *)left;
+    const int64_t *b = *(const int64_t *const *)right;
+    if (a[ordering->key] != b[ordering->key] || !ordering->tie_break)
+        return COMPARE(a[ordering->key], b[ordering->key]);
+    return ordering->tie_break(a, b);
+}
+
+static void sort_run(const int64_t **run, size_t count, Ordering *ordering)
+{
+    if (count > SHORT_RUN) {
+        qsort_r((void *)run, count, sizeof *run, compare_rows, ordering);
+        return;
+    }
+    for (size_t i = 1; i < count; i++) {
+        const int64_t *row = run[i];
+        size_t at = i;
+        for (; at && compare_rows(&run[at - 1], &row, ordering) > 0; at--)
+            run[at] = run[at - 1];
+        run[at] = row;
+    }
+}
+
+/* Leaves `keys` sorted: each holds two digits of a row's key above the row's index. */
+static void sort_digits(const Rows *rows, int key, uint64_t *keys, uint64_t *spare)
+{
+    const size_t count = rows->count;
+    const size_t width = rows->width;
+    const int64_t *column = rows->values + key;
+    int64_t low = column[0];
+    int64_t high = low;
+    for (size_t i = 0; i < count; i++) {
+        low = number_min(low, column[i * width]);
+        high = number_max(high, column[i * width]);
+    }
+    const int shift = __builtin_clzll(((uint64_t)high - (uint64_t)low) | 1);
+    const uint64_t index_mask = (UINT64_C(1) << INDEX_BITS) - 1;
+
+    size_t minor[DIGITS] = {0};
+    size_t major[DIGITS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t scaled = ((uint64_t)column[i * width] - (uint64_t)low) << shift;
+        keys[i] = (scaled & ~index_mask) | i;
+        minor[(scaled >> INDEX_BITS) % DIGITS]++;
+        major[scaled >> (64 - DIGIT_BITS)]++;
+    }
+    for (size_t digit = 0, minor_end = 0, major_end = 0; digit < DIGITS; digit++) {
+        minor_end += minor[digit];
+        major_end += major[digit];
+        minor[digit] = minor_end - minor[digit];
+        major[digit] = major_end - major[digit];
+    }
+    for (size_t i = 0; i < count; i++)
+        spare[minor[(keys[i] >> INDEX_BITS) % DIGITS]++] = keys[i];
+    for (size_t i = 0; i < count; i++)
+        keys[major[spare[i] >> (64 - DIGIT_BITS)]++] = spare[i];
+}
+
+const int64_t *const *rows_order(Rows *rows, int key, RowTieBreak *tie_break)
+{
+    Ordering ordering = {key, tie_break};
+    const size_t count = rows->count;
+    const int64_t **order = VECTOR_RESERVE(&rows->order, count);
+    if (count <= SHORT_RUN) {
+        for (size_t i = 0; i < count; i++)
+            order[i] = rows_at(rows, i);
+        sort_run(order, count, &ordering);
+        return order;
+    }
+    uint64_t *keys = VECTOR_RESERVE(&rows->keys, 2 * count);
+    sort_digits(rows, key, keys, keys + count);
+    for (size_t i = 0, run = 0; i < count; i++) {
+        order[i] = rows_at(rows, keys[i] << 2 * DIGIT_BITS >> 2 * DIGIT_BITS);
+        if (i + 1 < count && (keys[i] ^ keys[i + 1]) >> INDEX_BITS == 0)
+            continue;
+        if (i > run)
+            sort_run(order + run, i + 1 - run, &ordering);
+        run = i + 1;
+    }
+    return order;
+}
+
+void rows_free(Rows *rows)
+{
+    free(rows->values);
+    free(rows->keys.items);
+    free((void *)rows->order.items);
+    *rows = (Rows){.width = rows->width};
+}

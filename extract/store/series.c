@@ -1,0 +1,126 @@
+#include "extract/store/series.h"
+
+enum {
+    FIRST_OPEN_ROWS = 8
+};
+
+void series_init(Series *series, size_t width, int workers)
+{
+    *series = (Series){.width = width, .workers = workers};
+    series->writers = memory_new((size_t)workers, sizeof *series->writers);
+}
+
+static void free_open_blocks(SeriesWriter *writer)
+{
+    for (size_t lane = 0; lane < writer->open.count; lane++)
+        free(writer->open.items[lane].values);
+    free(writer->open.items);
+    free(writer->blocks.items);
+    *writer = (SeriesWriter){.arena = writer->arena};
+}
+
+void series_free(Series *series)
+{
+    if (!series->writers)
+        return;
+#pragma omp parallel for num_threads(series->workers)
+    for (int w = 0; w < series->workers; w++) {
+        free_open_blocks(&series->writers[w]);
+        arena_free(&series->writers[w].arena);
+    }
+    free(series->writers);
+    free(series->blocks);
+    free(series->lane_begin);
+    *series = (Series){0};
+}
+
+static void pack(const Series *series, SeriesWriter *writer, uint32_t lane)
+{
+    OpenBlock *open = &writer->open.items[lane];
+    if (open->count)
+        VECTOR_PUSH(&writer->blocks,
+                    block_pack(&writer->arena, lane, open->values, open->count, series->width));
+    open->count = 0;
+}
+
+void series_make_room(Series *series, int worker, uint32_t lane)
+{
+    SeriesWriter *writer = &series->writers[worker];
+    while (lane >= writer->open.count)
+        VECTOR_PUSH(&writer->open, (OpenBlock){0});
+    OpenBlock *open = &writer->open.items[lane];
+    if (open->capacity == BLOCK_ROWS) {
+        pack(series, writer, lane);
+    } else {
+        open->capacity = open->capacity ? 4 * open->capacity : FIRST_OPEN_ROWS;
+        open->values = memory_resize(open->values, open->capacity * series->width, sizeof(int64_t));
+    }
+}
+
+void series_break(Series *series, int worker)
+{
+    SeriesWriter *writer = &series->writers[worker];
+    for (uint32_t lane = 0; lane < writer->open.count; lane++)
+        pack(series, writer, lane);
+}
+
+void series_seal(Series *series, uint32_t lane_count, const uint32_t *renumbered)
+{
+    /* A counting sort, in which each writer has its own place within each lane. */
+    const size_t workers = (size_t)series->workers;
+    size_t *place = memory_new(workers * lane_count, sizeof *place);
+    size_t row_count = 0;
+#pragma omp parallel for num_threads(series->workers) reduction(+ : row_count)
+    for (size_t w = 0; w < workers; w++) {
+        series_break(series, (int)w);
+        for (size_t i = 0; i < series->writers[w].blocks.count; i++) {
+            Block *block = series->writers[w].blocks.items[i];
+            block->lane = renumbered ? renumbered[block->lane] : block->lane;
+            place[w * lane_count + block->lane]++;
+            row_count += block->count;
+        }
+    }
+    series->row_count = row_count;
+    series->lane_count = lane_count;
+    series->lane_begin = memory_new((size_t)lane_count + 1, sizeof *series->lane_begin);
+    for (uint32_t lane = 0; lane < lane_count; lane++) {
+        for (size_t w = 0; w < workers; w++) {
+            const size_t count = place[w * lane_count + lane];
+            place[w * lane_count + lane] = series->block_count;
+            series->block_count += count;
+        }
+        series->lane_begin[lane + 1] = series->block_count;
+    }
+    series->blocks = memory_new(series->block_count, sizeof(Block *));
+#pragma omp parallel for num_threads(series->workers)
+    for (size_t w = 0; w < workers; w++) {
+        SeriesWriter *writer = &series->writers[w];
+        for (size_t i = 0; i < writer->blocks.count; i++) {
+            Block *block = writer->blocks.items[i];
+            series->blocks[place[w * lane_count + block->lane]++] = block;
+        }
+        free_open_blocks(writer);
+    }
+    free(place);
+}
+
+void series_read_lane(const Series *series, uint32_t lane, Rows *rows)
+{
+    for (size_t i = series->lane_begin[lane]; i < series->lane_begin[lane + 1]; i++)
+        block_unpack(series->blocks[i], NULL, rows);
+}
+
+void series_visit(const Series *series, BlockVisitor *visit, void *context)
+{
+#pragma omp parallel num_threads(series->workers)
+    {
+        Rows rows = {.width = series->width};
+#pragma omp for schedule(dynamic, 32)
+        for (size_t i = 0; i < series->block_count; i++) {
+            rows.count = 0;
+            block_unpack(series->blocks[i], NULL, &rows);
+            visit(context, omp_get_thread_num(), series->blocks[i]->lane, &rows);
+        }
+        rows_free(&rows);
+    }
+}

@@ -1,0 +1,66 @@
+/* All the rows of one kind, packed into blocks. Each block is of one lane, that is, one process.
+ *
+ * Threads add rows side by side, in any order; once the series is sealed they may read it. */
+#ifndef NAVC_EXTRACT_STORE_SERIES_H
+#define NAVC_EXTRACT_STORE_SERIES_H
+
+#include "extract/parallel.h"
+#include "extract/store/block.h"
+
+/* The rows of one lane that a worker has not packed yet. */
+typedef struct {
+    int64_t *values;
+    uint32_t count, capacity;
+} OpenBlock;
+
+typedef struct {
+    Arena arena;
+    VECTOR(OpenBlock) open; /* by lane */
+    VECTOR(Block *) blocks;
+    CachePadding padding;
+} SeriesWriter;
+
+typedef struct {
+    size_t width;
+    int workers;
+    SeriesWriter *writers;
+    /* Once sealed: */
+    Block **blocks; /* lane after lane */
+    size_t block_count, row_count;
+    size_t *lane_begin; /* where each lane's blocks begin, and then where the last one's end */
+    uint32_t lane_count;
+} Series;
+
+void series_init(Series *series, size_t width, int workers);
+
+/* Accepts a zeroed series, and leaves one. */
+void series_free(Series *series);
+
+void series_make_room(Series *series, int worker, uint32_t lane);
+
+/* A new row, all of whose columns the caller sets at once. */
+static inline int64_t *series_add(Series *series, int worker, uint32_t lane)
+{
+    SeriesWriter *writer = &series->writers[worker];
+    if (lane >= writer->open.count ||
+        writer->open.items[lane].count == writer->open.items[lane].capacity)
+        series_make_room(series, worker, lane);
+    OpenBlock *open = &writer->open.items[lane];
+    return open->values + series->width * open->count++;
+}
+
+/* Packs the worker's open blocks, so that none mixes rows from distant times. */
+void series_break(Series *series, int worker);
+
+/* `renumbered`, unless NULL, gives the final number of each lane that rows were added to. */
+void series_seal(Series *series, uint32_t lane_count, const uint32_t *renumbered);
+
+/* Appends all of a lane's rows. */
+void series_read_lane(const Series *series, uint32_t lane, Rows *rows);
+
+typedef void BlockVisitor(void *context, int worker, uint32_t lane, const Rows *rows);
+
+/* Unpacks each block and hands it over, on all workers at once. */
+void series_visit(const Series *series, BlockVisitor *visit, void *context);
+
+#endif

@@ -1,0 +1,203 @@
+#include "extract/store/store.h"
+
+#include <string.h>
+
+#include "common/hash.h"
+
+enum {
+    LANE_CACHE_BITS = 8
+};
+
+typedef struct StoreWorker {
+    struct {
+        int64_t process;
+        uint32_t lane; /* zero if the entry is empty */
+    } lanes[1 << LANE_CACHE_BITS];
+    CachePadding padding;
+} StoreWorker;
+
+void store_init(Store *store, int workers)
+{
+    static const size_t widths[SERIES_COUNT] = {
+        [SERIES_RANGES] = RANGE_WIDTH,     [SERIES_CALLS] = CALL_WIDTH,
+        [SERIES_MESSAGES] = MESSAGE_WIDTH, [SERIES_PAYLOADS] = MESSAGE_WIDTH,
+        [SERIES_WORK] = WORK_WIDTH,        [SERIES_LOOSE_WORK] = WORK_WIDTH,
+        [SERIES_SAMPLES] = SAMPLE_WIDTH,
+    };
+    *store =
+        (Store){.workers = workers, .lanes = names_new(workers), .classes = names_new(workers)};
+    store->state = memory_new((size_t)workers, sizeof *store->state);
+    for (int s = 0; s < SERIES_COUNT; s++)
+        series_init(&store->series[s], widths[s], workers);
+}
+
+void store_free(Store *store)
+{
+    for (int s = 0; s < SERIES_COUNT; s++)
+        series_free(&store->series[s]);
+    names_free(store->lanes);
+    names_free(store->classes);
+    free(store->state);
+    free(store->processes.items);
+}
+
+/* Zero once there are too many. */
+static inline uint32_t lane_of(Store *store, int worker, int64_t process)
+{
+    StoreWorker *state = &store->state[worker];
+    const size_t at = hash_mix(0, (uint64_t)process) >> (64 - LANE_CACHE_BITS);
+    if (state->lanes[at].process == process && state->lanes[at].lane)
+        return state->lanes[at].lane;
+    if (store->overfull)
+        return 0;
+    const NameId lane = names_intern(store->lanes, worker, (const char *)&process, sizeof process);
+    if (lane > STORE_MOST_PROCESSES) {
+        store->overfull = true;
+        return 0;
+    }
+    state->lanes[at].process = process;
+    state->lanes[at].lane = lane;
+    return lane;
+}
+
+static inline int64_t *add_row(Store *store, int worker, uint32_t lane, SeriesId series,
+                               const Event *event)
+{
+    int64_t *row = series_add(&store->series[series], worker, lane);
+    row[ROW_START] = event->start_ns;
+    row[ROW_DURATION] = event->end_ns - event->start_ns;
+    return row;
+}
+
+static inline int64_t *add_host_row(Store *store, int worker, uint32_t lane, SeriesId series,
+                                    const Event *event)
+{
+    int64_t *row = add_row(store, worker, lane, series, event);
+    row[HOST_THREAD] = event->flags & EVENT_UNBOUND ? ROW_NONE : (int64_t)(uint32_t)event->thread;
+    row[HOST_NAME] = event->name;
+    return row;
+}
+
+static void add_message(Store *store, int worker, uint32_t lane, const Event *event)
+{
+    const bool payload = event->kind == EVENT_NCCL_CALL;
+    int64_t *row =
+        add_host_row(store, worker, lane, payload ? SERIES_PAYLOADS : SERIES_MESSAGES, event);
+    row[MESSAGE_FORM] = event->kind == EVENT_UCX          ? FORM_UCX
+                        : event->flags & EVENT_COLLECTIVE ? FORM_COLLECTIVE
+                                                          : FORM_MPI;
+    row[MESSAGE_BYTES] = number_max(event->bytes, ROW_NONE);
+    row[MESSAGE_PEER] = payload ? event->group_size : event->peer;
+    row[MESSAGE_COMMUNICATOR] = event->communicator;
+    row[MESSAGE_REQUEST] = event->request == MISSING ? ROW_NONE : event->request;
+}
+
+static void add_work(Store *store, int worker, uint32_t lane, const Event *event)
+{
+    const WorkClass class = {
+        event->name,       event->detail, event->operation, event->source, event->peer,
+        event->group_size, event->kind,   event->memory,    event->flags,  0};
+    int64_t *row =
+        add_row(store, worker, lane, event->correlation ? SERIES_WORK : SERIES_LOOSE_WORK, event);
+    row[WORK_DEVICE] = event->device;
+    row[WORK_CORRELATION] = event->correlation;
+    row[WORK_BYTES] = number_max(event->bytes, ROW_NONE);
+    row[WORK_CLASS] = names_intern(store->classes, worker, (const char *)&class, sizeof class);
+}
+
+static inline void add_event(Store *store, int worker, uint32_t lane, const Event *event)
+{
+    int64_t *row = NULL;
+    switch (event->kind) {
+    case EVENT_RANGE:
+        row = add_host_row(store, worker, lane, SERIES_RANGES, event);
+        row[RANGE_ORDER] = event->correlation;
+        row[RANGE_SHAPES] = event->detail;
+        break;
+    case EVENT_API:
+        add_host_row(store, worker, lane, SERIES_CALLS, event)[CALL_CORRELATION] =
+            event->correlation;
+        break;
+    case EVENT_MPI:
+    case EVENT_UCX:
+    case EVENT_NCCL_CALL:
+        add_message(store, worker, lane, event);
+        break;
+    case EVENT_GPU_METRIC:
+        row = add_row(store, worker, lane, SERIES_SAMPLES, event);
+        row[SAMPLE_GPU] = event->device;
+        row[SAMPLE_NAME] = event->name;
+        row[SAMPLE_VALUE] = event->bytes;
+        break;
+    default:
+        add_work(store, worker, lane, event);
+    }
+}
+
+static void accept_events(void *context, int worker, const Event *events, size_t count)
+{
+    Store *store = context;
+    for (int s = 0; !count && s < SERIES_COUNT; s++)
+        series_break(&store->series[s], worker);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t lane = lane_of(store, worker, events[i].process);
+        if (lane)
+            add_event(store, worker, lane, &events[i]);
+    }
+}
+
+EventSink store_sink(Store *store)
+{
+    return (EventSink){accept_events, store};
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static int64_t key_of(const Store *store, size_t lane)
+{
+    int64_t process = 0;
+    memcpy(&process, names_text(store->lanes, (NameId)lane), sizeof process);
+    return process;
+}
+
+uint32_t store_find_lane(const Store *store, int64_t process)
+{
+    const int64_t *keys = store->processes.items;
+    const size_t count = store->processes.count;
+    const int64_t *found =
+        count ? bsearch(&process, keys, count, sizeof *keys, compare_keys) : NULL;
+    return (uint32_t)(found ? (size_t)(found - keys) : count);
+}
+
+bool store_seal(Store *store)
+{
+    if (store->overfull)
+        return false;
+    /* Lanes were numbered as threads came upon them; from here on, by their keys. */
+    const size_t count = names_count(store->lanes);
+    for (size_t lane = 1; lane < count; lane++)
+        VECTOR_PUSH(&store->processes, key_of(store, lane));
+    VECTOR_SORT(&store->processes, compare_keys);
+    uint32_t *renumbered = memory_new(count, sizeof *renumbered);
+    for (size_t lane = 1; lane < count; lane++)
+        renumbered[lane] = store_find_lane(store, key_of(store, lane));
+    for (int s = 0; s < SERIES_COUNT; s++)
+        series_seal(&store->series[s], (uint32_t)store->processes.count, renumbered);
+    free(renumbered);
+    return true;
+}
+
+size_t store_class_count(const Store *store)
+{
+    return names_count(store->classes);
+}
+
+WorkClass store_class(const Store *store, size_t number)
+{
+    WorkClass class;
+    memcpy(&class, names_text(store->classes, (NameId)number), sizeof class);
+    return class;
+}
