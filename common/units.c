@@ -17,11 +17,34 @@ static const char *const symbols[][7] = {
     [UNIT_RATIO] = {"×"},
 };
 
+/* As "%.*f" and then `symbol`. Large tables hold millions of numbers, and printf is slow with
+ * reals; it is left the near ties, which only it rounds exactly. */
+static Quantity format_fixed(double value, int decimals, const char *symbol)
+{
+    Quantity quantity = {{0}};
+    const double scaled = fabs(value) * (decimals == 2 ? 100 : decimals == 1 ? 10 : 1);
+    if (scaled >= 1e9 || fabs(scaled - floor(scaled) - 0.5) < 1e-6) {
+        (void)snprintf(quantity.text, sizeof quantity.text, "%.*f%s", decimals, value, symbol);
+        return quantity;
+    }
+    char digits[16];
+    size_t first = sizeof digits;
+    for (unsigned rest = (unsigned)lround(scaled); rest || decimals >= 0; rest /= 10) {
+        digits[--first] = (char)('0' + rest % 10);
+        if (--decimals == 0)
+            digits[--first] = '.';
+    }
+    if (value < 0)
+        digits[--first] = '-';
+    memcpy(quantity.text, digits + first, sizeof digits - first);
+    memcpy(quantity.text + sizeof digits - first, symbol, strlen(symbol) + 1);
+    return quantity;
+}
+
 static Quantity format_count(double value)
 {
-    Quantity digits;
+    const Quantity digits = format_fixed(value, value == floor(value) ? 0 : 1, "");
     Quantity grouped = {{0}};
-    (void)snprintf(digits.text, sizeof digits.text, value == floor(value) ? "%.0f" : "%.1f", value);
     const size_t whole = strcspn(digits.text, ".");
     char *to = grouped.text;
     for (size_t i = 0; digits.text[i]; i++) {
@@ -56,7 +79,6 @@ Quantity units_format(double value, Unit unit)
     if (!exact && (fabs(value) < 0.9995 || fabs(value) >= 1e9))
         (void)snprintf(quantity.text, sizeof quantity.text, "%#.3g%s", value, *symbol);
     else
-        (void)snprintf(quantity.text, sizeof quantity.text, "%.*f%s",
-                       exact ? 0 : decimals_for(fabs(value)), value, *symbol);
+        quantity = format_fixed(value, exact ? 0 : decimals_for(fabs(value)), *symbol);
     return quantity;
 }
