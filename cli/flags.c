@@ -113,6 +113,7 @@ void flags_print_help(const Command *command)
         for (const Flag *flag = group->flags; flag->names; flag++)
             print_flag(flag->names, flag->value, flag->help);
     }
+    printf("\n");
     print_flag("-h --help", NULL, "Show this help");
     printf("\nExamples:\n%s", command->examples);
 }

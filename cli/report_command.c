@@ -198,7 +198,7 @@ static Status run(char **arguments, Error *error)
 
 const Command report_command = {
     .usage = "-df TRACE... | -jf PROFILE... [FLAGS]",
-    .summary = "Extracts GPU traces into small profiles, reports on each run, and compares them.",
+    .summary = "Extract GPU traces into small profiles, report on each run, and compare them",
     .groups = groups,
     .examples = "  navc -df run.sqlite                          extract, and report in ./output\n"
                 "  navc -df a.sqlite -nmo --save a.json         extract only: one cluster job\n"

@@ -157,7 +157,7 @@ static Status run(char **arguments, Error *error)
 const Command study_command = {
     .name = "study",
     .usage = "STUDY.json [FLAGS]",
-    .summary = "Extracts what is new in a study, here or on Slurm, reports, and keeps a history.",
+    .summary = "Extract what is new in a study, here or on Slurm, report, and keep a history",
     .groups = study_groups,
     .examples =
         "  navc study study.json -o out                      extract what changed, then report\n"
@@ -165,7 +165,8 @@ const Command study_command = {
         "  navc study study.json -o out --slurm --dry-run    print the jobs; submit nothing\n"
         "  navc study study.json --tag v1.4 --history-gate 5\n"
         "\n"
-        "A study file names its runs; its other keys are the flags above, which override them:\n"
+        "A study file names its runs; its other keys are flag names, which the command line "
+        "overrides:\n"
         "  {\"step\": \"solve\", \"slurm\": {\"partition\": \"cpu\", \"cpus\": 8},\n"
         "   \"runs\": [{\"label\": \"1 GPU\", \"inputs\": [\"np1/rank*.sqlite\"]},\n"
         "            {\"label\": \"2 GPU\", \"repeats\": [\"np2/try*/\"]}]}\n",
