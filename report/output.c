@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 #include "common/file.h"
+#include "common/number.h"
 #include "report/draw/drawing.h"
 #include "report/output_names.h"
 #include "report/output_stage.h"
@@ -116,8 +117,9 @@ static void write_table(Output *output, const Exhibit *exhibit)
         {TABLES_MD, "md", table_write_markdown_file, {0}},
         {TABLES_CSV, "csv", output->options.nav_csv ? write_titled_csv : write_plain_csv, {0}},
     };
-    const bool large = exhibit->table->cells.count >= PARALLEL_CELLS && output->options.workers > 1;
-#pragma omp parallel for schedule(dynamic) if (large)
+    const int64_t useful = exhibit->table->cells.count < PARALLEL_CELLS ? 1 : COUNT_OF(files);
+    const int threads = (int)number_min(useful, number_max(output->options.workers, 1));
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         Buffer content = {0}; /* on the thread's own stack, clear of its neighbours' cache lines */
         if (output->options.table_formats & files[i].format)
