@@ -76,9 +76,9 @@ static void find_namesakes(Search *search, Clock clock)
         buffer_printf(&key, "%d%s%c%s", nodes[i].kind, nodes[i].name, '\0',
                       nodes[node->within].name);
         search->group_of[i] = index_add(&keys, key.text, key.length);
-        if (search->group_of[i] == search->groups.count)
-            VECTOR_PUSH(&search->groups, (Namesakes){.largest = i});
-        Namesakes *group = &search->groups.items[search->group_of[i]];
+        Namesakes *group = search->group_of[i] < search->groups.count
+                               ? &search->groups.items[search->group_of[i]]
+                               : VECTOR_ADD(&search->groups, (Namesakes){.largest = i});
         add_times(&group->times, *own);
         group->places++;
         for (Side side = BEFORE; side < SIDE_COUNT; side++)

@@ -94,7 +94,9 @@ NodeKeys *node_keys(const Tree *tree, Index *known)
 
         if (node->shapes) {
             buffer_add_char(&key, '\0');
-            buffer_add(&key, node->shapes);
+            for (const char *at = node->shapes; *at; at++)
+                if (*at != ' ')
+                    buffer_add_char(&key, *at);
             keys[i].key[KEY_SHAPED] = index_add(known, key.text, key.length);
         }
     }

@@ -54,11 +54,33 @@ void run_tree_note_folding(const Tree *tree, TextList *notes)
                   units_format(isnan(host) ? 0 : host, UNIT_FRACTION).text);
 }
 
+/* PyTorch's emit_nvtx writes an operator's shapes, and then ids that never recur, into its name. */
+static void move_shapes_from_names(Tree *tree)
+{
+    static const char marker[] = ", sizes = ";
+    bool moved = false;
+    for (size_t i = 1; i < tree->nodes.count; i++) {
+        TreeNode *node = &tree->nodes.items[i];
+        char *sizes = node->kind == NODE_RANGE && !node->shapes ? strstr(node->name, marker) : NULL;
+        if (!sizes)
+            continue;
+        char *ids = strstr(sizes, ", input_op_ids = ");
+        if (ids)
+            *ids = '\0';
+        node->shapes = text_copy(sizes + strlen(marker));
+        *sizes = '\0';
+        moved = true;
+    }
+    if (moved)
+        tree_normalise(tree, SIZE_MAX);
+}
+
 Tree run_tree_of(const Profile *profile, TextList *notes)
 {
     if (profile->tree.nodes.count) {
         Tree copy = {0};
         tree_merge(&copy, &profile->tree, 0, SIZE_MAX);
+        move_shapes_from_names(&copy);
         run_tree_note_folding(&copy, notes);
         return copy;
     }

@@ -64,6 +64,19 @@ class DiffTest(NavcTest):
             self.assertEqual(total(rows, "GPU Time Before (ns)"), 27_000)
             self.assertEqual(total(rows, "GPU Time After (ns)"), 31_000)
 
+    def test_shapes_within_nvtx_names(self) -> None:
+        trace = Trace()
+        process = trace.process()
+        for i in range(2):
+            process.range(f"aten::mm, op_id = {i}, sizes = [[8, 16]], input_op_ids = [({i},0)]",
+                          1000 * i, 1000 * i + 900)
+            process.kernel("gemm", 1000 * i + 500, 1000 * i + 800, launch=(1000 * i + 1, 1000 * i + 9))
+        export = self.export("run", trace)
+        self.diff(export, export)
+        (row,) = self.table("gpu_operations")
+        self.assertEqual((row["Operator"], row["Input Shapes"], row["Operations After"]),
+                         ("aten::mm", "[[8, 16]]", "2"))
+
     def test_a_tree_against_itself(self) -> None:
         export = self.export("run", training())
         self.assertIn("No change.", self.diff(export, export))

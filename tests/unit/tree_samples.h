@@ -20,10 +20,8 @@ static inline size_t sample_add(Tree *tree, size_t parent, NodeKind kind, char *
 {
     const bool on_gpu = kind == NODE_KERNEL || kind == NODE_TRANSFER;
     const size_t node = tree->nodes.count;
-    VECTOR_PUSH(
-        &tree->nodes,
-        (TreeNode){
-            .parent = parent, .kind = kind, .name = name, .count = 1, .first_ns = (int64_t)node});
+    const TreeNode added = {.parent = parent, .kind = kind, .count = 1, .first_ns = (int64_t)node};
+    VECTOR_ADD(&tree->nodes, added)->name = name;
     for (size_t at = node; ns; at = tree->nodes.items[at].parent) {
         TreeNode *above = &tree->nodes.items[at];
         *(on_gpu ? &above->gpu_ns : &above->host_ns) += ns;
