@@ -1,10 +1,6 @@
 /* Calls, bytes, time and bandwidth of MPI, UCX and NCCL, by operation and by message size. */
 #include "report/communication/communication_parts.h"
 
-enum {
-    MOST_CURVES = 6
-};
-
 static const struct {
     SectionId section;
     const char *name;
@@ -144,44 +140,17 @@ static Table *new_table(const Report *report, const Profile *profile, bool by_si
     return table;
 }
 
-static void add_curve(Figure *figure, const Operation *operation)
-{
-    bool begun = false;
-    for (size_t i = 0; i < operation->entry->sizes.count; i++) {
-        const SizeClass *size = &operation->entry->sizes.items[i];
-        const double bandwidth = bytes_per_s(size->bytes, size->time_ns);
-        if (!has_bandwidth(operation, size) || isnan(bandwidth) || size->count <= 0)
-            continue;
-        if (!begun) {
-            char *name =
-                text_format("%s%s", operation->nccl ? "NCCL " : "", operation->entry->name);
-            figure_add_series(figure, name, COLOUR_PART);
-            free(name);
-        }
-        begun = true;
-        figure_add_point(figure, (double)size->bytes / (double)size->count, bandwidth);
-    }
-}
-
 void communication_write_messages(const Report *report, Place place)
 {
     const Profile *profile = report->runs[place.run].profile;
     Operations operations = list_operations(profile);
     Table *by_operation = new_table(report, profile, false);
     Table *by_size = new_table(report, profile, true);
-    Figure *figure = figure_new(SHAPE_LINES, "Bandwidth by message size",
-                                "The operations with the most time. Each point is bytes over time, "
-                                "waiting included, for sizes within a factor of two.",
-                                (Axis){"Message size", UNIT_BYTES, true},
-                                (Axis){"Bandwidth", UNIT_BYTES_PER_S, true});
     for (size_t i = 0; i < operations.count; i++) {
         add_operation(by_operation, &operations.items[i]);
         add_sizes(by_size, &operations.items[i]);
-        if (figure->series.count < MOST_CURVES)
-            add_curve(figure, &operations.items[i]);
     }
     output_table(report->output, place, "operations", by_operation);
     output_table(report->output, place, "message_sizes", by_size);
-    output_figure(report->output, place, "bandwidth_by_message_size", figure);
     free(operations.items);
 }

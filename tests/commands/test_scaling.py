@@ -144,7 +144,7 @@ class Sizes(StudyTest):
         drawn = {path.stem for path in (self.folder / "output").rglob("*.svg")}
         self.assertLessEqual({"speedup", "efficiency", "time_by_size", "loss_breakdown",
                               "pop_hierarchy", "communication_scaling", "rank_heat_map",
-                              "traffic_matrix", "bandwidth_by_message_size"}, drawn)
+                              "traffic_matrix"}, drawn)
 
 
 @needs_shared
