@@ -24,7 +24,7 @@ static void add_row(Table *table, const GateCheck *check)
         table_add_real(table, amounts[i]);
         table->cells.items[table->cells.count - 1].unit = check->unit;
     }
-    table_add_text(table, check->detail);
+    table_add_real(table, check->p_value);
 }
 
 Table *gate_table(const Gate *gate)
@@ -32,7 +32,7 @@ Table *gate_table(const Gate *gate)
     static const Column columns[] = {
         {"Outcome", UNIT_NONE},   {"Configuration", UNIT_NONE}, {"Check", UNIT_NONE},
         {"Reference", UNIT_NONE}, {"Measured", UNIT_NONE},      {"Limit", UNIT_NONE},
-        {"Detail", UNIT_NONE},
+        {"p", UNIT_NONE},
     };
     Table *table = table_new("Gate", NULL, columns, COUNT_OF(columns));
     for (Outcome outcome = OUTCOME_COUNT; outcome-- > 0;)
@@ -63,6 +63,14 @@ static void write_markdown(const Report *report, Buffer *out)
     if (gate->checks.count)
         table_write_markdown(table, SIZE_MAX, out);
     table_free(table);
+    buffer_add(out, gate->checks.count > 1 ? "\n" : "");
+    for (size_t i = 0; gate->checks.count > 1 && i < gate->checks.count; i++) {
+        if (gate->checks.items[i].outcome == OUTCOME_PASSED)
+            continue;
+        buffer_add(out, "- ");
+        markdown_add_text(out, gate->checks.items[i].detail);
+        buffer_add_char(out, '\n');
+    }
 }
 
 /* XML 1.0 allows no control characters, nor U+FFFE and U+FFFF, even as references. */

@@ -85,7 +85,19 @@ static void add_node(TreeSums *sums, const TreeNode *node, double exclusive_ns)
     }
 }
 
-static TreeSums sum_tree(const Profile *profile, const char *step)
+/* The share of a range that lies between MPI's start and end, where that is what was timed. The
+ * tree tells only when a range first began, so this is known for those that ran once a process. */
+static double timed_share(const Profile *profile, const RunTiming *timing, const TreeNode *node)
+{
+    if (timing->basis != BASIS_MPI || node->kind != NODE_RANGE || node->first_ns == MISSING ||
+        node->count <= 0 || (size_t)node->count > profile->processes.count || node->host_ns <= 0)
+        return 1;
+    const double length_ns = (double)node->host_ns / (double)node->count;
+    const double begin_ns = (double)node->first_ns - (double)timing->start_ns;
+    return fmax(0, fmin(begin_ns + length_ns, timing->time_ns) - fmax(begin_ns, 0)) / length_ns;
+}
+
+static TreeSums sum_tree(const Profile *profile, const RunTiming *timing, const char *step)
 {
     const TreeNode *nodes = profile->tree.nodes.items;
     const size_t count = profile->tree.nodes.count;
@@ -102,7 +114,7 @@ static TreeSums sum_tree(const Profile *profile, const char *step)
     TreeSums sums = {0};
     for (size_t i = 1; i < count; i++)
         if (within[i])
-            add_node(&sums, &nodes[i], exclusive_ns[i]);
+            add_node(&sums, &nodes[i], exclusive_ns[i] * timed_share(profile, timing, &nodes[i]));
     free(within);
     free(exclusive_ns);
     return sums;
@@ -217,7 +229,7 @@ Costs *costs_measure(const Report *report, size_t run)
                        run,
                        profile,
                        timing,
-                       sum_tree(profile, step),
+                       sum_tree(profile, timing, step),
                        false,
                        fmax(1, number_real(timing->steps))};
     const double computed_ns =

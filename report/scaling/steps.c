@@ -12,6 +12,9 @@ enum {
 #define NAMED_SHARE 0.5
 #define UNNAMED_SHARE 0.8
 
+/* The share of the GPU work that even a named step launches; other threads may launch the rest. */
+#define LEAST_LAUNCHED 0.1
+
 /* A step ends early when less than this share of the work it launches can have run within it. */
 #define COVERED_SHARE 0.8
 
@@ -172,9 +175,9 @@ static double step_share(const Profile *profile, const char *name, bool named)
         if (use && use->count >= FEWEST_STEPS)
             host = fmax(host, working_share(&profile->processes.items[p], use));
     }
-    if (host == 0)
-        return 0;
     const double launched = launched_share(profile, range);
+    if (host == 0 || launched < LEAST_LAUNCHED)
+        return 0;
     if (named)
         return fmax(host, launched) >= NAMED_SHARE ? fmax(host, launched) + host : 0;
     return host >= NAMED_SHARE && (isnan(launched) ? host : launched) >= UNNAMED_SHARE ? host : 0;

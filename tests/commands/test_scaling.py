@@ -163,7 +163,9 @@ class Halo(StudyTest):
             medians.append(statistics.median(steps))
         profiles = [f"{ranks}ranks.json" for ranks in (1, 2, 4)]
         whole = self.report("-jf", *profiles)
-        self.checked(whole)
+        # That range lasts long, but nearly all of it after MPI_Finalize began.
+        self.assertNotIn("halo:left_open", [culprit["name"] for point in self.checked(whole)["points"]
+                                            for culprit in point["culprits"]])
         self.assertEqual(whole["timing"]["suggested_step"], "halo:step")
         self.assertEqual([run["communication"]["straggler"]["rank"] for run in whole["runs"][1:]],
                          [1, 1])
