@@ -15,8 +15,8 @@ enum {
 
 /* Whatever else navc puts at the top of the output folder, which no label may take. */
 static const char *const reserved_names[] = {
-    COMBINED_FOLDER,   "index.html", "report.md", "report.json",  "manifest.json",
-    "navc-report.zip", "gate.md",    "gate.xml",  "history.json", "INCOMPLETE.txt",
+    COMBINED_FOLDER, "index.html", "report.md", "report.json",  "manifest.json",  "navc-report.zip",
+    "gate.md",       "gate.xml",   "History",   "history.json", "INCOMPLETE.txt",
 };
 
 static void name_runs(Report *report)

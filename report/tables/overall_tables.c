@@ -118,7 +118,7 @@ static void write_captures(const Report *report)
     Table *table = table_new(
         "Overall Trace Duration Summary",
         "The trace time is the length of the capture. The elapsed time runs from the first to the "
-        "last GPU work or, without any, from the start of MPI to its end.",
+        "last GPU work; without any, from the start of MPI to its end, or else over all events.",
         columns, COUNT_OF(columns));
     for (size_t run = 0; run < report->run_count; run++) {
         table_add_text(table, report->runs[run].name);

@@ -1,0 +1,138 @@
+"""Comparisons of runs, name by name, and the summary in the terminal."""
+
+import unittest
+
+from tests.commands.support import NavcTest, by_name, read_csv
+from tests.generator import Trace, write_nsys
+
+
+def trace_of(kernels, *, steps=1, copies=0, mpi=False):
+    """Each step runs every kernel, given as name: (calls, nanoseconds)."""
+    trace = Trace()
+    process = trace.process(rank=0)
+    now = 1000
+    for _ in range(steps):
+        began = now
+        for name, (calls, length) in kernels.items():
+            for _ in range(calls):
+                process.kernel(name, now + 20, now + 20 + length, launch=(now, now + 10))
+                now += 20 + length
+        for _ in range(copies):
+            process.copy(now, now + 100, 4096)
+            now += 100
+        if mpi:
+            process.mpi("MPI_Barrier", now, now + 70)
+        now += 100
+        process.range("step", began, now)
+    return trace
+
+
+class ComparisonTest(NavcTest):
+    def compare(self, *traces, labels="a,b", flags=()):
+        paths = [self.folder / f"{number}.sqlite" for number in range(len(traces))]
+        for trace, path in zip(traces, paths):
+            write_nsys(trace, path)
+        return self.navc("-df", *paths, "-mdl", labels, "--figures", "none", "--tables", "csv",
+                         *flags).stdout
+
+    def table(self, path):
+        return read_csv(self.folder / f"output/Combined Statistics/{path}.csv")
+
+    def changes(self, *columns, topic="Kernel"):
+        rows = self.table(f"{topic} Statistics/{topic}_Statistics_comparison")
+        return [tuple(row[column] for column in columns) for row in rows]
+
+    def test_the_union_of_names_with_the_biggest_movers_first(self):
+        summary = self.compare(
+            trace_of({"same": (1, 9000), "slower": (2, 100), "more": (2, 100), "gone": (1, 700),
+                      "both": (4, 100), "mixed": (10, 10)}),
+            trace_of({"same": (1, 9000), "slower": (2, 500), "more": (8, 100), "fresh": (1, 900),
+                      "both": (2, 50), "mixed": (5, 40)}))
+        self.assertEqual(self.changes("Name", "Status", "Difference (ns)", "Ratio", "Why"), [
+            ("fresh", "new", "900", "", "new"),
+            ("slower", "common", "800", "5", "slower calls"),
+            ("gone", "vanished", "-700", "0", "vanished"),
+            ("more", "common", "600", "4", "more calls"),
+            ("both", "common", "-300", "0.25", "fewer and faster calls"),
+            ("mixed", "common", "100", "2", "slower calls, though fewer"),
+            ("same", "common", "0", "1", "")])
+        for parts in self.changes("From Calls (ns)", "From Mean (ns)", "Difference (ns)"):
+            self.assertEqual(float(parts[0]) + float(parts[1]), float(parts[2]))
+        self.assertEqual([row["Name"] for row in self.table("biggest_changes")],
+                         ["fresh", "slower", "gone", "more", "both", "mixed"])
+        self.assertRegex(summary, r"(?s)changed most against a.*\n  fresh .* new\n  slower .*"
+                                  r"slower calls\n.*output/index.html\n$")
+
+    def test_a_name_that_one_run_lacks_has_a_table_with_every_run(self):
+        self.compare(trace_of({"k": (1, 10)}), trace_of({"k": (1, 10), "fresh": (2, 50)}))
+        rows = self.table("Kernel Statistics/Individual Kernels/fresh/"
+                          "fresh_Execution_Duration_combined_summary_statistics")
+        self.assertEqual([(row["Configuration"], row["Instances"], row["Mean (ns)"], row["Status"])
+                          for row in rows], [("a", "0", "", "absent"), ("b", "2", "50", "new")])
+
+    def test_any_label_can_be_the_baseline(self):
+        self.compare(*(trace_of({"k": (1, length)}) for length in (100, 200, 800)), labels="a,b,c",
+                     flags=("--baseline", "b"))
+        self.assertEqual(self.changes("Configuration", "Ratio"), [("a", "0.5"), ("c", "4")])
+        rows = self.table("Kernel Statistics/"
+                          "Kernel_Statistics_Execution_Duration_combined_summary_statistics")
+        self.assertEqual([row["Mean Ratio"] for row in rows], ["0.5", "1", "4"])
+        rows = self.table("overall_combined_Kernel_Statistics_summary_statistics")
+        self.assertEqual([row["Difference (ns)"] for row in rows], ["-100", "0", "600"])
+
+    def test_repeats_give_their_median_and_each_has_a_folder(self):
+        self.compare(*(trace_of({"k": (1, length)}) for length in (100, 400, 9000, 200, 600)),
+                     labels="a,b,a,a,b")
+        self.assertEqual(self.changes("Baseline Total Time (ns)", "Total Time (ns)"),
+                         [("200", "500")])
+        self.assertTrue((self.folder / "output/a #3/3_parsed_stats.json").is_file())
+        self.assertTrue((self.folder / "output/b #2/4_parsed_stats.json").is_file())
+
+    def test_captures_of_unequal_length_compare_per_step(self):
+        self.compare(trace_of({"k": (2, 100)}, steps=10), trace_of({"k": (2, 150)}, steps=4),
+                     flags=("--step", "step"))
+        self.assertEqual(
+            self.changes("Time per Step (ns)", "Instances per Step", "Ratio", "Why"),
+            [("300", "2", "1.5", "slower calls")])
+
+    def test_nccl_kernels_that_differ_in_algorithm_or_protocol_are_one(self):
+        summary = self.compare(
+            trace_of({"ncclDevKernel_AllGather_RING_LL": (1, 100), "ncclDevKernel_Bcast_RING_LL": (1, 5),
+                      "ncclDevKernel_AllReduce_Sum_f32_RING_LL128": (1, 50), "my_RING": (1, 1)}),
+            trace_of({"ncclDevKernel_AllGather_RING": (1, 300), "ncclDevKernel_Bcast_RING_LL": (1, 5),
+                      "ncclDevKernel_AllReduce_Sum_f32_TREE_LL": (1, 60), "my_TREE": (1, 1),
+                      "ncclDevKernel_AllReduce_Sum_f32_NVLS_TREE_SIMPLE": (1, 40)}))
+        self.assertEqual(self.changes("Name", "Status", "Ratio"), [
+            ("ncclDevKernel_AllGather", "common", "3"),
+            ("ncclDevKernel_AllReduce_Sum_f32", "common", "2"),
+            ("my_RING", "vanished", "0"), ("my_TREE", "new", ""),
+            ("ncclDevKernel_Bcast_RING_LL", "common", "1")])
+        self.assertEqual(self.changes("Name", "Ratio", topic="Communication")[0],
+                         ("NCCL AllGather", "3"))
+        self.assertEqual(len(self.table("biggest_changes")), 4)
+        self.assertNotIn("AllGather_RING", summary.partition("Finding")[0])
+
+    def test_a_run_without_kernels_is_missing_and_not_zero(self):
+        summary = self.compare(trace_of({"k": (1, 100)}, copies=1), trace_of({}, copies=1))
+        self.assertEqual(self.changes("Status", "Total Time (ns)", "Difference (ns)", "Ratio"),
+                         [("not recorded", "", "", "")])
+        rows = by_name(self.table("overall_combined_Kernel_Statistics_summary_statistics"),
+                       "Trace Name")
+        self.assertEqual((rows["b"]["Total Time (ns)"], rows["b"]["Instances"]), ("", ""))
+        self.assertNotIn("vanished", summary)
+
+    def test_only_what_was_traced_can_vanish_or_be_new(self):
+        self.compare(trace_of({"k": (1, 100)}, copies=1),
+                     trace_of({"k": (1, 100), "ncclDevKernel_SendRecv": (1, 50)}, mpi=True))
+        self.assertEqual(self.changes("Status", topic="Transfer"), [("vanished",)])
+        self.assertEqual(self.changes("Name", "Status", topic="Communication"),
+                         [("NCCL SendRecv", "new"), ("MPI_Barrier", "not recorded in baseline")])
+
+    def test_one_run_has_a_summary_and_no_comparison(self):
+        summary = self.compare(trace_of({"small": (1, 100), "large": (3, 2000)}), labels="a")
+        self.assertRegex(summary, r"\n  large +kernel +6.00 µs +3 +2.00 µs\n  small ")
+        self.assertFalse((self.folder / "output/Combined Statistics").exists())
+
+
+if __name__ == "__main__":
+    unittest.main()
