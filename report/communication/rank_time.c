@@ -98,7 +98,8 @@ static Figure *rank_figure(const Report *report, size_t run)
                              : "The rank that the others wait for has the least communication.",
                    (Axis){"", UNIT_NONE, false}, (Axis){"Share of the time", UNIT_FRACTION, false});
     for (int p = 0; p < PART_COUNT; p++)
-        figure_add_category(figure, time_parts[p].title);
+        figure_add_category(figure,
+                            p == PART_COMMUNICATION ? "Exposed comm." : time_parts[p].title);
     for (size_t first = 0; first < count; first += block) {
         RunTiming neighbours = *timing;
         neighbours.workers.items += first;

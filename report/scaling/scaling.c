@@ -10,6 +10,9 @@
 /* A gap to the ideal below this share of the time is not worth explaining. */
 #define NOTABLE_GAP 0.01
 
+/* A series in which each worker keeps this share of its compute may be one of weak scaling. */
+#define KEPT_COMPUTE 0.9
+
 static int compare_points(const void *left, const void *right)
 {
     const ScalingPoint *a = left;
@@ -47,6 +50,21 @@ static void check_sizes(Report *report)
                           "losses cover only that; give all its ranks' files for the whole.",
                           report->runs[r].name, counts_format(report, count).text, held);
     }
+}
+
+static void suggest_weak(Report *report)
+{
+    const Scaling *scaling = report->scaling;
+    const ScalingPoint *last = &scaling->points.items[scaling->points.count - 1];
+    const GroupTiming *groups = report->timing->groups;
+    const double kept =
+        groups[last->group].part_ns[PART_COMPUTE] / groups[report->baseline].part_ns[PART_COMPUTE];
+    if (report->options->scaling == SCALING_AUTO && !isnan(last->speedup) &&
+        last->n >= 2 * groups[report->baseline].count && kept > KEPT_COMPUTE)
+        text_list_add(&report->warnings,
+                      "On %s, each still computes for %s of the baseline's time. If the problem "
+                      "grows with their number, add --scaling weak.",
+                      counts_format(report, last->n).text, units_format(kept, UNIT_FRACTION).text);
 }
 
 static bool slows_down(const Scaling *scaling)
@@ -172,6 +190,7 @@ void scaling_analyse(Report *report)
     scaling->fit.remark = remark_on_fit(report, scaling);
     scaling->verdict = word_verdict(report, scaling);
     check_sizes(report);
+    suggest_weak(report);
 }
 
 const ScalingPoint *scaling_point(const Scaling *scaling, size_t group)

@@ -19,7 +19,8 @@ static int compare_by_time(const void *left, const void *right)
     return order ? order : costs_compare(left, right);
 }
 
-/* The names of all sizes that can be compared, each with its largest time, the longest first. */
+/* The names of all sizes that can be compared, the weightiest first: in place of its time, each has
+ * its largest share of any size's. A kernel that does not shrink so ranks by where it hurts. */
 static Costs gather_names(const Report *report)
 {
     Costs all = {0};
@@ -29,7 +30,7 @@ static Costs gather_names(const Report *report)
             continue;
         Costs own = costs_of_group(report, point->group);
         for (size_t n = 0; n < own.names.count; n++)
-            VECTOR_PUSH(&all.names, own.names.items[n]);
+            VECTOR_ADD(&all.names, own.names.items[n])->time_ns /= point->time_ns;
         free(own.names.items);
     }
     VECTOR_SORT(&all.names, costs_compare);
@@ -87,8 +88,8 @@ static Figure *names_figure(const Report *report, const Costs *names, const char
     Figure *figure = figure_new(
         SHAPE_LINES, title,
         report->scaling->weak
-            ? "The names with the most time, on the mean GPU or rank. A level line is ideal."
-            : "The names with the most time, on the mean GPU or rank. A line that halves with "
+            ? "The names with the largest shares, on the mean GPU or rank. A level line is ideal."
+            : "The names with the largest shares, on the mean GPU or rank. A line that halves with "
               "each doubling is ideal.",
         sizes, (Axis){report->options->step ? "Time per step" : "Time", UNIT_NS, true});
     for (size_t n = 0; n < names->names.count && figure->series.count < MOST_CURVES; n++) {

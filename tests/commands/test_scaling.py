@@ -120,6 +120,12 @@ class Sizes(StudyTest):
         self.report("-df", *self.series(), "-mdl", "1 GPU,2 GPU,8 GPU")
         self.assertIn("stands for 8 GPUs, but its profile holds 4", self.said)
 
+    def test_a_series_that_looks_weak(self):
+        self.compare("1 GPU,2 GPU", [loop({"k": [MS]}, ranks=n) for n in (1, 2)])
+        self.assertIn("--scaling weak", self.said)
+        self.report("-df", *self.series(), "-mdl", "1 GPU,2 GPU,4 GPU")
+        self.assertNotIn("--scaling weak", self.said)
+
     def test_a_size_without_kernels_has_no_speed_up(self):
         copying = Trace()
         copying.process().copy(0, 100, 8)
