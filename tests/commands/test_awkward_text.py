@@ -45,7 +45,7 @@ class AwkwardTextTest(NavcTest):
         self.assertNotRegex(result.stdout + result.stderr, CONTROL_CHARACTERS)
         self.assert_nothing_escaped()
         out = self.folder / "output"
-        self.assertEqual([path for path in self.folder.iterdir() if path.suffix != ".sqlite"], [out])
+        self.assertEqual(set(self.folder.iterdir()) - set(self.folder.glob("*.sqlite")), {out})
         paths = list(out.rglob("*"))
         self.assertEqual(len({str(path).casefold() for path in paths}), len(paths))
         checks = {".csv": self.check_csv, ".md": self.check_markdown, ".json": read_json,
@@ -61,7 +61,7 @@ class AwkwardTextTest(NavcTest):
             rows = list(csv.reader(file, strict=True))
         self.assertEqual({len(row) for row in rows}, {len(rows[0])}, path)
         formulas = [cell for row in rows for cell in row
-                    if cell.lstrip().startswith(("=", "+", "-", "@")) and not NUMBER.fullmatch(cell)]
+                    if re.match(r"\s*[-=+@]", cell) and not NUMBER.fullmatch(cell)]
         self.assertEqual(formulas, [], path)
 
     def check_markup(self, path):
@@ -92,8 +92,8 @@ class AwkwardTextTest(NavcTest):
                           "--figures", "none", "--bundle", "--gate", 1000)
         for table in (f"a/{DURATIONS}",
                       "Combined Statistics/Kernel Statistics/Kernel_Statistics_comparison"):
-            self.assertCountEqual([unguarded(row["Name"]) for row in read_csv(out / f"{table}.csv")],
-                                  map(repaired, AWKWARD_NAMES))
+            names = [unguarded(row["Name"]) for row in read_csv(out / f"{table}.csv")]
+            self.assertCountEqual(names, map(repaired, AWKWARD_NAMES))
         means = [read_csv(path)[0]["Mean"]
                  for path in out.glob("a/Kernel Statistics/Individual Kernels/*/*.csv")]
         self.assertCountEqual(map(int, means), range(100, 100 + len(AWKWARD_NAMES)))
@@ -118,7 +118,8 @@ class AwkwardTextTest(NavcTest):
 
     @needs_program("pdflatex")
     def test_latex_compiles_alone_and_within_a_document(self):
-        letters = "".join(map(chr, [*range(1, 0x250), *range(0x370, 0x460), *range(0x2000, 0x2270)]))
+        codes = [*range(1, 0x250), *range(0x370, 0x460), *range(0x2000, 0x2270)]
+        letters = "".join(map(chr, codes))
         names = [*AWKWARD_NAMES, "[first", "*first", "行" * 5000, "\\" * 5000, "W" * 5000,
                  *(letters[at:at + 100] for at in range(0, len(letters), 100))]
         out = self.report("-df", self.export("a", names), self.export("b", names[:3], 500),

@@ -96,10 +96,11 @@ class ComparisonTest(NavcTest):
             [("300", "2", "1.5", "slower calls")])
 
     def test_nccl_kernels_that_differ_in_algorithm_or_protocol_are_one(self):
+        unchanged = {"ncclDevKernel_Bcast_RING_LL": (1, 5)}
         summary = self.compare(
-            trace_of({"ncclDevKernel_AllGather_RING_LL": (1, 100), "ncclDevKernel_Bcast_RING_LL": (1, 5),
+            trace_of({"ncclDevKernel_AllGather_RING_LL": (1, 100), **unchanged,
                       "ncclDevKernel_AllReduce_Sum_f32_RING_LL128": (1, 50), "my_RING": (1, 1)}),
-            trace_of({"ncclDevKernel_AllGather_RING": (1, 300), "ncclDevKernel_Bcast_RING_LL": (1, 5),
+            trace_of({"ncclDevKernel_AllGather_RING": (1, 300), **unchanged,
                       "ncclDevKernel_AllReduce_Sum_f32_TREE_LL": (1, 60), "my_TREE": (1, 1),
                       "ncclDevKernel_AllReduce_Sum_f32_NVLS_TREE_SIMPLE": (1, 40)}))
         self.assertEqual(self.changes("Name", "Status", "Ratio"), [
@@ -110,7 +111,7 @@ class ComparisonTest(NavcTest):
         self.assertEqual(self.changes("Name", "Ratio", topic="Communication")[0],
                          ("NCCL AllGather", "3"))
         self.assertEqual(len(self.table("biggest_changes")), 4)
-        self.assertNotIn("AllGather_RING", summary.partition("Finding")[0])
+        self.assertRegex(summary, r"\n  ncclDevKernel_AllGather +b .* slower calls\n")
 
     def test_a_run_without_kernels_is_missing_and_not_zero(self):
         summary = self.compare(trace_of({"k": (1, 100)}, copies=1), trace_of({}, copies=1))

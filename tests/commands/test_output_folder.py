@@ -41,8 +41,8 @@ class OutputFolderTest(NavcTest):
             (self.out / path).write_text("mine")
         self.navc("-df", "a.sqlite", *QUICK)
         self.navc("-df", "a.sqlite", *QUICK, "-o", "fresh")
-        self.assertEqual(set(self.visible()),
-                         set(self.visible(self.folder / "fresh")) | mine | {"b/b_parsed_stats.json"})
+        fresh = self.visible(self.folder / "fresh")
+        self.assertEqual(set(self.visible()), {*fresh, *mine, "b/b_parsed_stats.json"})
         self.assertFalse((self.out / "Combined Statistics").exists())
 
     def test_profiles_from_separate_jobs_outlive_reports(self):
@@ -78,7 +78,8 @@ class OutputFolderTest(NavcTest):
         (self.out / ".navc").mkdir(parents=True)
         (self.out / "old run").mkdir()
         (self.out / "old run/table.csv").write_text("stale")
-        listed = shutil.copyfile(ROOT / "tests/frozen/output_files_v1.txt", self.out / ".navc/files")
+        listed = self.out / ".navc/files"
+        shutil.copyfile(ROOT / "tests/frozen/output_files_v1.txt", listed)
         with listed.open("a") as file:
             file.write(f"../b.sqlite\nold run/../../b.sqlite\n{self.folder}/b.sqlite\n")
         self.navc("-df", "a.sqlite", *QUICK)
