@@ -111,9 +111,12 @@ static Cause *add_cause(Search *search, size_t node, Times times)
 {
     const Tree *tree = &search->diff->tree;
     const DiffNode *own = &search->diff->nodes[node];
+    const char *within = own->within ? tree->nodes.items[own->within].name : NULL;
+    if (within && tree->nodes.items[node].kind == NODE_RANGE && outline_is_python_frame(within))
+        within = NULL;
     const Cause cause = {
         .name = text_copy(tree->nodes.items[node].name),
-        .within = own->within ? text_copy(tree->nodes.items[own->within].name) : NULL,
+        .within = text_copy(within),
         .path = outline_path(tree, node),
         .node = node,
         .places = 1,

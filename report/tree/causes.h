@@ -10,7 +10,7 @@
 /* One node, or the nodes of one name under operators of one name. */
 typedef struct {
     char *name;         /* "old → new" where that changed */
-    char *within;       /* the innermost range or operator around it, or NULL */
+    char *within;       /* the innermost range or operator around it, if that says much; or NULL */
     char *path;         /* to the place that changed most */
     size_t node;        /* that place, in Diff.tree */
     size_t places;      /* how many nodes it stands for */

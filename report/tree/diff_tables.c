@@ -16,7 +16,8 @@
 
 enum {
     FIGURE_CAUSES = 15,
-    FIGURE_NAME_LENGTH = 48,
+    FIGURE_OPERATOR_LENGTH = 30,
+    FIGURE_NAME_LENGTH = 34,
 };
 
 const char *const diff_clock_words[CLOCK_COUNT] = {[CLOCK_GPU] = "GPU", [CLOCK_HOST] = "Host"};
@@ -292,6 +293,19 @@ Table *diff_causes_table(const Explanation explanation[CLOCK_COUNT], Caption cap
     return table;
 }
 
+/* The operator leads, since it says more than the name of a library's kernel. */
+static char *figure_label(const Cause *cause)
+{
+    if (!cause->within || *cause->within == '(')
+        return text_copy(cause->name);
+    char *within = text_shorten(cause->within, FIGURE_OPERATOR_LENGTH);
+    char *name = text_shorten(cause->name, FIGURE_NAME_LENGTH);
+    char *label = text_format("%s > %s", within, name);
+    free(name);
+    free(within);
+    return label;
+}
+
 Figure *diff_causes_figure(const Explanation *explanation, Clock clock, int colour, Caption caption)
 {
     char *title = text_format("%s time: %s", diff_clock_words[clock], caption.subject);
@@ -307,7 +321,7 @@ Figure *diff_causes_figure(const Explanation *explanation, Clock clock, int colo
     size_t row = 0;
     for (; row < explanation->causes.count && row < FIGURE_CAUSES; row++) {
         const Cause *cause = &explanation->causes.items[row];
-        char *label = causes_label(cause, FIGURE_NAME_LENGTH);
+        char *label = figure_label(cause);
         figure_add_category(figure, label);
         free(label);
         figure_add_point(figure, (double)row, cause->ns[AFTER] - cause->ns[BEFORE]);

@@ -5,6 +5,7 @@
 #include "common/text.h"
 
 #define DIGITS "0123456789"
+#define MODULE_PREFIX "nn.Module: "
 
 enum {
     MOST_INDENTS = 200, /* deeper nodes state their depth, or the text would grow quadratically */
@@ -57,9 +58,10 @@ size_t *outline_depths(const Tree *tree)
     return depths;
 }
 
-static bool is_python_frame(const char *name)
+bool outline_is_python_frame(const char *name)
 {
-    return text_starts_with(name, "<built-in ") || (strstr(name, ".py(") && strstr(name, "): "));
+    return text_starts_with(name, "<built-in ") ||
+           ((*name == '<' || strstr(name, ".py(")) && strstr(name, "): "));
 }
 
 char *outline_path(const Tree *tree, size_t node)
@@ -69,12 +71,14 @@ char *outline_path(const Tree *tree, size_t node)
     size_t count = 1;
     size_t above = nodes[node].parent;
     for (; above && count < COUNT_OF(names); above = nodes[above].parent)
-        if (!is_python_frame(nodes[above].name))
+        if (!outline_is_python_frame(nodes[above].name))
             names[count++] = nodes[above].name;
     Buffer path = {0};
     buffer_add(&path, above ? "… > " : "");
     while (count--) {
-        char *name = text_shorten(names[count], MOST_PATH_NAME_LENGTH);
+        const size_t skipped =
+            text_starts_with(names[count], MODULE_PREFIX) ? strlen(MODULE_PREFIX) : 0;
+        char *name = text_shorten(names[count] + skipped, MOST_PATH_NAME_LENGTH);
         buffer_add(&path, name);
         buffer_add(&path, count ? " > " : "");
         free(name);

@@ -27,6 +27,10 @@ void outline_add_aligned(Buffer *out, const char *text, size_t width);
 /* Each node's depth, from 0 at the root; the caller frees the array. */
 size_t *outline_depths(const Tree *tree);
 
+/* Whether PyTorch recorded this range from the Python stack. Such frames are many, and say little.
+ */
+bool outline_is_python_frame(const char *name);
+
 /* "step > forward > aten::linear > cudaLaunchKernel > gemm": of bounded length, without the root,
  * and without the Python frames above the node. The caller frees it. */
 char *outline_path(const Tree *tree, size_t node);

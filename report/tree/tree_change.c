@@ -8,9 +8,10 @@
 
 enum {
     SENTENCE_NAME_LENGTH = 60,
-    SUMMARY_NAME_LENGTH = 70,
-    SUMMARY_PATH_LENGTH = 150,
-    SUMMARY_CAUSES = 8,
+    SUMMARY_NAME_LENGTH = 60,
+    SUMMARY_PATH_LENGTH = 130,
+    SUMMARY_CAUSES = 6,
+    CHANGE_WIDTH = 11,
     /* With more configurations than this, each gets a figure of one clock only. */
     MOST_GROUPS_WITH_TWO_FIGURES = 8,
 };
@@ -99,25 +100,38 @@ static char *make_sentence(const Report *report, const TreeChange *change)
     return buffer_take(&text);
 }
 
-static void add_cause_lines(const Cause *cause, Buffer *out)
+/* Where the cause lies: the end of its path, short of itself and of any launch. */
+static void add_place(const Diff *diff, const Cause *cause, Buffer *out)
 {
+    const size_t within = diff->nodes[cause->node].within;
+    if (!within)
+        return;
+    char *path = outline_path(&diff->tree, within);
+    char *shown = text_shorten(path, SUMMARY_PATH_LENGTH);
+    buffer_printf(out, "%*s%sat %s\n", CHANGE_WIDTH + 2, "", cause->places > 1 ? "most " : "",
+                  shown);
+    free(shown);
+    free(path);
+}
+
+static void add_cause_lines(const Diff *diff, const Cause *cause, Buffer *out)
+{
+    const double *ns = cause->ns;
+    const double *calls = cause->calls;
     char *label = causes_label(cause, SUMMARY_NAME_LENGTH);
-    char *path = text_shorten(cause->path, SUMMARY_PATH_LENGTH);
-    outline_add_aligned(out, diff_format_change(cause->ns[AFTER] - cause->ns[BEFORE]).text, 11);
-    buffer_printf(out, "  %s\n%13s%s → %s", label, "",
-                  units_format(cause->ns[BEFORE], UNIT_NS).text,
-                  units_format(cause->ns[AFTER], UNIT_NS).text);
-    if (cause->calls[BEFORE] != cause->calls[AFTER] &&
-        !isnan(cause->calls[BEFORE] + cause->calls[AFTER]))
-        buffer_printf(out, ", %s → %s calls", units_format(cause->calls[BEFORE], UNIT_COUNT).text,
-                      units_format(cause->calls[AFTER], UNIT_COUNT).text);
+    outline_add_aligned(out, diff_format_change(ns[AFTER] - ns[BEFORE]).text, CHANGE_WIDTH);
+    buffer_printf(out, "  %s\n%*s%s → %s", label, CHANGE_WIDTH + 2, "",
+                  units_format(ns[BEFORE], UNIT_NS).text, units_format(ns[AFTER], UNIT_NS).text);
+    free(label);
+    if (islessgreater(calls[BEFORE], calls[AFTER]))
+        buffer_printf(out, ", %s → %s calls", units_format(calls[BEFORE], UNIT_COUNT).text,
+                      units_format(calls[AFTER], UNIT_COUNT).text);
     if (cause->status != diff_status_words[DIFF_BOTH])
         buffer_printf(out, ", %s", cause->status);
     if (cause->places > 1)
-        buffer_printf(out, ", in %zu places, most", cause->places);
-    buffer_printf(out, " at\n%13s%s\n", "", path);
-    free(path);
-    free(label);
+        buffer_printf(out, ", in %zu places", cause->places);
+    buffer_add_char(out, '\n');
+    add_place(diff, cause, out);
 }
 
 /* Whole nanoseconds, so that a reader can check them against another tool's totals. */
@@ -153,7 +167,10 @@ static void summarise(const Report *report, const Diff *diff, const TreeChange *
         add_total(report, explanation, clock, out);
         buffer_add(out, explanation->causes.count ? ":\n" : ".\n");
         for (size_t i = 0; i < explanation->causes.count && i < SUMMARY_CAUSES; i++)
-            add_cause_lines(&explanation->causes.items[i], out);
+            add_cause_lines(diff, &explanation->causes.items[i], out);
+        if (explanation->causes.count > SUMMARY_CAUSES)
+            buffer_printf(out, "  … and %zu more in the table of causes\n",
+                          explanation->causes.count - SUMMARY_CAUSES);
     }
     buffer_printf(out, "\n%s%zu of the merged tree's %zu nodes are in both trees.\n",
                   changed ? "" : "No change. ", diff->tree.nodes.count - unpaired,
