@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -132,12 +131,17 @@ static bool read_output(Child *child, SpawnResult *result, int wait_ms)
 }
 
 /* Follows the process and not its streams, which a daemon that it started may hold for ever. */
-static bool follow(Child *child, double limit_s, SpawnResult *result, int *wait_status)
+static bool follow(Child *child, const SpawnRequest *request, SpawnResult *result, int *wait_status)
 {
-    const double deadline = limit_s > 0 ? seconds_now() + limit_s : (double)INFINITY;
+    double since = seconds_now();
+    size_t printed = 0;
     pid_t ended = 0;
     while ((ended = waitpid(child->pid, wait_status, WNOHANG)) == 0) {
-        if (seconds_now() > deadline) {
+        if (request->limit_restarts && result->out.length > printed) {
+            printed = result->out.length;
+            since = seconds_now();
+        }
+        if (request->limit_s > 0 && seconds_now() - since > request->limit_s) {
             result->timed_out = true;
             kill(child->pid, SIGKILL);
         }
@@ -175,7 +179,8 @@ static bool judge(const SpawnRequest *request, int wait_status, SpawnResult *res
     if (result->exit_status == 0)
         return true;
     if (result->timed_out)
-        return error_set(error, "%s did not finish within %s, and was stopped", name,
+        return error_set(error, "%s %s %s, and was stopped", name,
+                         request->limit_restarts ? "made no progress for" : "did not finish within",
                          units_format(request->limit_s * 1e9, UNIT_NS).text);
     if (WIFSIGNALED(wait_status))
         return error_set(error, "%s was ended by signal %d (%s)", name, WTERMSIG(wait_status),
@@ -200,7 +205,7 @@ static bool run_program(const char *path, const SpawnRequest *request, SpawnResu
     bool ok = child.pid > 0 || error_system(error, path, "start");
     close_streams(child.theirs);
     int wait_status = 0;
-    ok = ok && (follow(&child, request->limit_s, result, &wait_status) ||
+    ok = ok && (follow(&child, request, result, &wait_status) ||
                 error_system(error, path, "wait for it"));
     close_streams(child.ours);
     return ok && judge(request, wait_status, result, error);

@@ -12,6 +12,7 @@ typedef struct {
     const char *folder;           /* where it runs, or NULL for here */
     const char *input;            /* its standard input, or NULL for none */
     double limit_s;               /* it is killed after this long; zero for no limit */
+    bool limit_restarts;          /* whenever more comes on its standard output */
 } SpawnRequest;
 
 typedef struct {

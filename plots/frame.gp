@@ -50,7 +50,7 @@ on_y(value) = value == 0 ? y_zero : value
 # Names are labels and not tics, since gnuplot reads a tic's text as a format.
 do for [i = 1:row_count] {
     set label row_text[i] at graph 0, first (i - 1) * row_step right offset screen across(-7), 0 \
-        textcolor rgb ink
+        font sized(small_rows ? small_size : text_size) textcolor rgb ink
 }
 do for [i = 1:column_count] {
     if (columns_slant) {
@@ -65,7 +65,8 @@ do for [i = 1:column_count] {
 # The factors make text, lines and markers the same size in each format.
 svg_terminal = sprintf("svg size %d, %d fontscale 1", page_width, page_height)
 png_terminal = sprintf("pngcairo size %d, %d fontscale %g linewidth %g pointscale %g dashlength 2", \
-    page_width * png_zoom, page_height * png_zoom, 0.75 * png_zoom, png_zoom, 1.4 * png_zoom)
+    int(page_width * png_zoom), int(page_height * png_zoom), \
+    0.75 * png_zoom, png_zoom, 1.4 * png_zoom)
 pdf_terminal = sprintf("pdfcairo size %fin, %fin fontscale 0.75 linewidth %g pointscale 1.4", \
     page_width / 72.0, page_height / 72.0, GPVAL_VERSION < 6 ? 2 : 1) . " dashlength 2"
 begin(kind) = "set terminal " . value(kind . "_terminal") . \

@@ -5,7 +5,6 @@ typeface = "sans-serif"
 text_size = 10
 small_size = 8.5
 heading_size = 12.5
-png_zoom = 2 # pixels to the point
 
 ink = 0x222222
 soft_ink = 0x5A5F66

@@ -1,4 +1,6 @@
 /* Bandwidth by the size of transfers and messages. */
+#include <string.h>
+
 #include "report/charts/subject.h"
 
 #define LINES_NOTE                                                                                 \
@@ -34,14 +36,17 @@ static void add_entry(Doublings *sizes, const Entry *entry, HostMemory memory)
     }
 }
 
-static void add_run(Doublings *sizes, const Subject *subject, size_t run, HostMemory memory)
+/* A memset moves no data, so it stays out of the pool of all transfers. */
+static void add_run(Doublings *sizes, const Subject *subject, size_t run)
 {
+    if (subject->name) {
+        add_entry(sizes, subject_entry(subject, run), HOST_MEMORY_COUNT);
+        return;
+    }
     const Listing *listing = listing_of(subject->report, run, subject->topic);
-    if (subject->name)
-        add_entry(sizes, subject->entry ? subject->entry : comparison_entry(subject->compared, run),
-                  memory);
-    for (size_t i = 0; !subject->name && i < listing->names.count; i++)
-        add_entry(sizes, listing->names.items[i].entry, memory);
+    for (size_t i = 0; i < listing->names.count; i++)
+        if (strcmp(listing->names.items[i].entry->name, "Memset") != 0)
+            add_entry(sizes, listing->names.items[i].entry, HOST_MEMORY_COUNT);
 }
 
 static size_t count_doublings(const Doublings *sizes)
@@ -79,13 +84,14 @@ static void add_line(Figure *figure, const char *name, int colour, Doublings *si
 static void chart_lines_by_run(const Subject *subject)
 {
     const Report *report = subject->report;
-    Figure *figure = subject_figure(subject, SHAPE_LINES, "bandwidth by size in each run",
-                                    LINES_NOTE, size_axis, bandwidth_axis);
+    Figure *figure = subject_figure(
+        subject, SHAPE_LINES, subject->name ? "bandwidth by size" : "bandwidth of copies by size",
+        LINES_NOTE, size_axis, bandwidth_axis);
     for (size_t g = 0; g < report->groups.count; g++) {
         const Group *group = &report->groups.items[g];
         Doublings sizes = {0};
         for (size_t i = 0; i < group->runs.count; i++)
-            add_run(&sizes, subject, group->runs.items[i], HOST_MEMORY_COUNT);
+            add_run(&sizes, subject, group->runs.items[i]);
         add_line(figure, group->label, (int)g, &sizes);
     }
     subject_output(subject, "Bandwidth", "by_size", true, figure);
@@ -122,11 +128,12 @@ static void chart_violins_by_size(const Subject *subject)
 {
     const Run *run = &subject->report->runs[subject->place.run];
     Doublings sizes = {0};
-    add_run(&sizes, subject, subject->place.run, HOST_MEMORY_COUNT);
+    add_run(&sizes, subject, subject->place.run);
     /* With one size, a name's histogram of bandwidth says it all. */
     if (!subject->name || count_doublings(&sizes) > 1) {
         Figure *figure = subject_figure(
-            subject, SHAPE_VIOLINS, "spread of bandwidth by size", VIOLIN_NOTE,
+            subject, SHAPE_VIOLINS,
+            subject->name ? "bandwidth by size" : "bandwidth of copies by size", VIOLIN_NOTE,
             (Axis){"Size, from this up to twice this", UNIT_BYTES, false}, bandwidth_axis);
         figure_add_series(figure, run->name, (int)run->group);
         for (int i = 0; i < DOUBLINGS; i++) {

@@ -20,7 +20,7 @@ static const Stats *stats_in(const Subject *subject, size_t run, MetricId metric
 {
     if (!subject->name)
         return listing_of(subject->report, run, subject->topic)->all[metric];
-    const Entry *entry = subject->entry ? subject->entry : comparison_entry(subject->compared, run);
+    const Entry *entry = subject_entry(subject, run);
     return entry ? entry->metric[metric] : NULL;
 }
 
@@ -32,14 +32,14 @@ static void mark_quantile(Figure *figure, const Stats *stats, Quantile quantile,
     free(label);
 }
 
-/* Equal samples show nothing that the table beside them does not, but kernels and transfers always
- * have a figure of their durations. */
+/* A name's equal samples show nothing that the table beside them does not; but kernels and
+ * transfers always have a figure of their durations. */
 static void chart_histogram(const Subject *subject, const TopicMetric *metric)
 {
     const size_t run = subject->place.run;
     const Stats *stats = stats_in(subject, run, metric->id);
     const bool expected = metric->id == METRIC_DURATION && subject->topic <= TOPIC_TRANSFERS;
-    if (!figure_can_spread(stats) || (stats->min == stats->max && !expected))
+    if (!figure_can_spread(stats) || (subject->name && stats->min == stats->max && !expected))
         return;
     Figure *figure =
         subject_figure(subject, SHAPE_HISTOGRAM, metric_names[metric->id].words,
@@ -118,7 +118,7 @@ static void compare_distributions(const Subject *subject, const TopicMetric *met
         }
     }
     const bool duration = metric->id == METRIC_DURATION;
-    if (!duration && (runs < 2 || least == most))
+    if (subject->name && !duration && (runs < 2 || least == most))
         return;
     chart_violins(subject, metric);
     const bool work = subject->topic <= TOPIC_COMMUNICATION;

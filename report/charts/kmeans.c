@@ -6,7 +6,8 @@
 #include "common/memory.h"
 
 enum {
-    MOST_ROUNDS = 40
+    MOST_ROUNDS = 40,
+    SEED_BUDGET = 4096, /* seeds times points: up to 64 points, every one is tried */
 };
 
 typedef struct {
@@ -71,21 +72,28 @@ static void settle(Solution *solution, const Features *points, size_t count)
         continue;
 }
 
-/* Tries a further centre at each cluster's outermost point, and keeps the best: so inertia never
- * rises with k. False if every point already lies on a centre. */
+static void try_seed(const Solution *from, const Features *points, size_t count, size_t seed,
+                     Solution *best)
+{
+    Solution trial = *from;
+    trial.centres[trial.k++] = points[seed];
+    settle(&trial, points, count);
+    if (trial.inertia < best->inertia)
+        *best = trial;
+}
+
+/* Tries a further centre at each cluster's outermost point and at a spread of others, and keeps the
+ * best: so inertia never rises with k. False if every point already lies on a centre. */
 static bool add_centre(const Solution *from, const Features *points, size_t count, Solution *best)
 {
+    if (from->inertia < 1e-18)
+        return false;
     best->inertia = INFINITY;
-    for (size_t c = 0; c < from->k; c++) {
-        if (from->reach[c] < 1e-18)
-            continue;
-        Solution trial = *from;
-        trial.centres[trial.k++] = points[from->furthest[c]];
-        settle(&trial, points, count);
-        if (trial.inertia < best->inertia)
-            *best = trial;
-    }
-    return isfinite(best->inertia);
+    for (size_t c = 0; c < from->k; c++)
+        try_seed(from, points, count, from->furthest[c], best);
+    for (size_t seed = 0; seed < count; seed += 1 + (count - 1) * count / SEED_BUDGET)
+        try_seed(from, points, count, seed, best);
+    return true;
 }
 
 static size_t find_elbow(const Clustering *clustering)

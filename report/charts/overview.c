@@ -1,7 +1,7 @@
 /* The figures of whole runs: where their time went, and what changed most between them. */
 #include "report/activity/totals.h"
 #include "report/charts/subject.h"
-#include "report/scaling/timing.h"
+#include "report/scaling/workers.h"
 
 enum {
     CHANGES_SHOWN = 12
@@ -40,13 +40,9 @@ static Figure *chart_parts(const Report *report, size_t run)
     Figure *figure = begin_breakdown(report, run, "Where the time went", note,
                                      timing->basis == BASIS_STEP ? "Time per step" : "Time");
     free(note);
-    for (size_t i = 0; run != ALL_RUNS && i < timing->workers.count; i++) {
-        const Worker *worker = &timing->workers.items[i];
-        const Profile *profile = report->runs[run].profile;
-        const Quantity name = worker->device ? totals_device_name(profile, worker->device)
-                                             : totals_process_name(profile, worker->process);
-        figure_add_category(figure, name.text);
-    }
+    for (size_t i = 0; run != ALL_RUNS && i < timing->workers.count; i++)
+        figure_add_category(
+            figure, workers_name(report->runs[run].profile, &timing->workers.items[i]).text);
     for (TimePart part = 0; part < PART_COUNT; part++) {
         figure_add_series(figure, time_parts[part].title,
                           part == PART_IDLE ? COLOUR_REFERENCE : COLOUR_PART);
@@ -130,10 +126,11 @@ void charts_changes(const Report *report)
         if (g == report->baseline)
             continue;
         figure_add_series(figure, groups[g].label, (int)g);
-        for (size_t i = 0; i < figure->categories.count; i++)
-            figure_add_point(
-                figure, (double)i,
-                comparison_measure(report, comparison->movers.items[i], g).difference_ns);
+        for (size_t i = 0; i < figure->categories.count; i++) {
+            const Measure measure = comparison_measure(report, comparison->movers.items[i], g);
+            if (measure.presence != PRESENCE_NEITHER)
+                figure_add_point(figure, (double)i, measure.difference_ns);
+        }
     }
     output_figure(report->output, (Place){COMBINED_FOLDER, CHAPTER_COMPARISON, ALL_RUNS},
                   "biggest_changes", figure);

@@ -24,6 +24,11 @@ void subject_output(const Subject *subject, const char *stem, const char *kind, 
     free(name);
 }
 
+const Entry *subject_entry(const Subject *subject, size_t run)
+{
+    return subject->entry ? subject->entry : comparison_entry(subject->compared, run);
+}
+
 const char *subject_instances(const Subject *subject)
 {
     static const char *const instances[TOPIC_COUNT] = {

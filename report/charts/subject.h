@@ -28,6 +28,9 @@ Figure *subject_figure(const Subject *subject, Shape shape, const char *what, co
 void subject_output(const Subject *subject, const char *stem, const char *kind, bool on_page,
                     Figure *figure);
 
+/* The subject's name in one run, or NULL. */
+const Entry *subject_entry(const Subject *subject, size_t run);
+
 /* What the topic counts: "Launches", "Calls", ... */
 const char *subject_instances(const Subject *subject);
 

@@ -146,7 +146,7 @@ static void store_sources(const Drawing *drawing, const DrawingJob *job)
     script_set_text(&script, "stem", stem);
     buffer_add(&script, "data = stem . \".dat\"\n");
     gnuplot_set_formats(&script, drawing->options.figure_formats);
-    buffer_printf(&script, "\n%s", job->script.text);
+    buffer_add(&script, job->script.text);
     store(drawing, job, "gp", &script);
     store(drawing, job, "dat", &job->data);
     buffer_free(&script);
@@ -228,8 +228,14 @@ static void draw_without_missing_glyphs(Drawing *drawing, DrawingJob *job)
 void drawing_add(Drawing *drawing, const char *path, const Figure *figure, size_t exhibit)
 {
     DrawingJob job = {.exhibit = exhibit, .formats = drawing->options.figure_formats};
-    if (!job.formats || !sketch_figure(figure, drawing->options.synthetic, &job.script, &job.data))
+    if (!job.formats)
         return;
+    /* Compressing pixels is most of gnuplot's time, so the many minor figures get fewer. */
+    script_set_number(&job.script, "png_zoom", exhibit == DRAWING_NO_EXHIBIT ? 1.5 : 2);
+    if (!sketch_figure(figure, drawing->options.synthetic, &job.script, &job.data)) {
+        free_job(&job);
+        return;
+    }
     job.path = text_copy(path);
     if (exhibit != DRAWING_NO_EXHIBIT)
         job.formats |= FIGURES_SVG;

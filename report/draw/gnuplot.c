@@ -53,12 +53,12 @@ static bool take_images(DrawingJob *job, const Buffer *output, size_t *at)
     return true;
 }
 
-/* Time to start, and a twentieth of that for each figure: some twenty times what they take. */
-static double time_limit_s(size_t figures)
+/* For each image: a slow or busy machine may take long over a whole batch. */
+static double time_limit_s(void)
 {
     const char *setting = getenv("NAVC_GNUPLOT_TIMEOUT");
     const double chosen = setting ? strtod(setting, NULL) : 0;
-    return (chosen > 0 ? chosen : DEFAULT_LIMIT_S) * (1 + (double)figures / 20);
+    return chosen > 0 ? chosen : DEFAULT_LIMIT_S;
 }
 
 bool gnuplot_draw(DrawingJob *jobs, size_t count, Error *error)
@@ -68,8 +68,10 @@ bool gnuplot_draw(DrawingJob *jobs, size_t count, Error *error)
     Buffer input = {0};
     for (size_t i = 0; i < count; i++)
         add_job(&input, &jobs[i]);
-    const SpawnRequest request = {
-        .arguments = arguments, .input = input.text, .limit_s = time_limit_s(count)};
+    const SpawnRequest request = {.arguments = arguments,
+                                  .input = input.text,
+                                  .limit_s = time_limit_s(),
+                                  .limit_restarts = true};
     SpawnResult result;
     const bool ran = spawn_run(&request, &result, error);
     size_t drawn = 0;

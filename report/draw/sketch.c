@@ -100,7 +100,8 @@ static void choose_series(Sketch *sketch)
 
 static void write_script(const Sketch *sketch, Buffer *script)
 {
-    buffer_printf(script, "%s\n# This figure's layout and words.\n", asset_text("plots/style.gp"));
+    buffer_printf(script, "\n%s\n# This figure's layout and words.\n",
+                  asset_text("plots/style.gp"));
     script_set_number(script, "page_width", PAGE_WIDTH);
     script_set_number(script, "page_height",
                       ceil(sketch->top + sketch->plot_height + sketch->bottom));
@@ -114,8 +115,11 @@ static void write_script(const Sketch *sketch, Buffer *script)
 
 bool sketch_figure(const Figure *figure, bool synthetic, Buffer *script, Buffer *data)
 {
-    Sketch sketch = {
-        .figure = figure, .right = 16, .x = ruler_new(figure->x), .y = ruler_new(figure->y)};
+    Sketch sketch = {.figure = figure,
+                     .right = 16,
+                     .plot_height = PLOT_HEIGHT,
+                     .x = ruler_new(figure->x),
+                     .y = ruler_new(figure->y)};
     buffer_add(&sketch.remark, synthetic ? "Drawn from synthetic data. " : "");
     choose_series(&sketch);
     const bool drawable = sketch.series.count > 0;

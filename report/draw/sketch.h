@@ -80,8 +80,8 @@ void sketch_lines(Sketch *sketch);
 void sketch_scatter(Sketch *sketch);
 void sketch_heat_map(Sketch *sketch);
 
-/* Appends the figure's whole script, which expects the variables `stem`, `data` and `formats`, and
- * its data. False if there is nothing to draw. */
+/* Appends the figure's data and its script, which expects the variables `stem`, `data`, `formats`
+ * and `png_zoom`. False if there is nothing to draw. */
 bool sketch_figure(const Figure *figure, bool synthetic, Buffer *script, Buffer *data);
 
 #endif

@@ -6,7 +6,7 @@
 #include "report/draw/sketch.h"
 
 #define TITLE_ROOM 18.0
-#define ROW_NAME_ROOM 215.0
+#define ROW_NAME_ROOM 240.0
 #define SLANTED_NAME_ROOM 125.0
 #define TALLEST_PLOT 960.0
 #define MARK_LINE 12.0
@@ -40,19 +40,30 @@ static TextList fit_every(const NameList *names, size_t step, double size, doubl
     return fitted;
 }
 
+static double widest_name(const NameList *names)
+{
+    double widest = 0;
+    for (size_t i = 0; i < names->count; i++)
+        widest = fmax(widest, lettering_width(names->items[i], TEXT_SIZE));
+    return widest;
+}
+
 void sketch_rows(Sketch *sketch, NameList names, double row_height, const char *title)
 {
     const double count = (double)names.count;
     sketch->plot_height = fmin(fmax(count * row_height, 44), TALLEST_PLOT);
     const double pitch = sketch->plot_height / count;
     const size_t step = pitch >= 12 ? 1 : thinning(pitch, 18);
-    TextList shown = fit_every(&names, step, TEXT_SIZE, ROW_NAME_ROOM);
+    const bool small = widest_name(&names) > ROW_NAME_ROOM;
+    const double size = small ? SMALL_SIZE : TEXT_SIZE;
+    TextList shown = fit_every(&names, step, size, ROW_NAME_ROOM);
     /* Names speak for themselves, and bare numbers do not. */
     const bool titled = *title && strspn(names.items[0], "0123456789") == strlen(names.items[0]);
-    sketch->left = 19 + lettering_widest(&shown, TEXT_SIZE) + (titled ? TITLE_ROOM : 0);
+    sketch->left = 19 + lettering_widest(&shown, size) + (titled ? TITLE_ROOM : 0);
     write_title(sketch, "y_title",
                 lettering_fit(titled ? title : "", TEXT_SIZE, sketch->plot_height + 30));
     script_set_list(&sketch->script, "row", &shown);
+    script_set_number(&sketch->script, "small_rows", small);
     buffer_printf(&sketch->script, "row_step = %zu\nset yrange [%.1f:-0.5]\n", step, count - 0.5);
     text_list_free(&shown);
     free(names.items);
@@ -85,10 +96,9 @@ static void write_ruler(Sketch *sketch, const char *axis, const Ruler *ruler)
 
 void sketch_side_ruler(Sketch *sketch)
 {
-    sketch->plot_height = PLOT_HEIGHT;
-    ruler_fit(&sketch->y, PLOT_HEIGHT, true);
+    ruler_fit(&sketch->y, sketch->plot_height, true);
     sketch->left = TITLE_ROOM + 21 + ruler_widest_label(&sketch->y);
-    write_title(sketch, "y_title", ruler_title(&sketch->y, PLOT_HEIGHT + 16));
+    write_title(sketch, "y_title", ruler_title(&sketch->y, sketch->plot_height + 16));
     buffer_add(&sketch->script, "row_count = 0\n");
     write_ruler(sketch, "y", &sketch->y);
 }
@@ -151,14 +161,6 @@ void sketch_bottom_ruler(Sketch *sketch)
     buffer_add(&sketch->script, "column_count = 0\n");
     write_ruler(sketch, "x", ruler);
     write_marks(sketch);
-}
-
-static double widest_name(const NameList *names)
-{
-    double widest = 0;
-    for (size_t i = 0; i < names->count; i++)
-        widest = fmax(widest, lettering_width(names->items[i], TEXT_SIZE));
-    return widest;
 }
 
 void sketch_columns(Sketch *sketch, NameList names, const char *title)

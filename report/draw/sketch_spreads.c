@@ -146,6 +146,7 @@ void sketch_histogram(Sketch *sketch)
         sketch->y =
             ruler_new((Axis){y.label, y.unit == UNIT_COUNT ? y.unit : UNIT_FRACTION, false});
         sketch->y.from_zero = true;
+        sketch->plot_height *= 0.75;
         double heights[MOST_BINS + 1] = {0};
         for (size_t i = 0; i < sketch->series.count; i++)
             ruler_include(&sketch->y, measure_bins(sketch, &bins, spread_of(sketch, i), heights));

@@ -88,7 +88,7 @@ class ContentTest(NavcTest):
     def test_a_histogram_counts_every_sample_once(self):
         trace = Trace()
         process = trace.process()
-        for i, length in enumerate([0] * 2 + [1000] * 5 + [30_000] * 11 + [900_000]):
+        for i, length in enumerate([0] * 2 + [10] * 5 + [100] * 11 + [900_000]):
             process.kernel("k", i * 10 ** 6, i * 10 ** 6 + length)
         write_nsys(trace, self.folder / "c.sqlite")
         self.navc("-df", "c.sqlite", "--figures", "svg", "-nimo", "-ngmo")
@@ -210,7 +210,7 @@ class FaultTest(NavcTest):
 
     def test_a_gnuplot_that_fails_hangs_or_stops_short_ends_with_status_1(self):
         for body, cause in (("echo no such terminal >&2; exit 1", "status 1: no such terminal"),
-                            (f"exec {shutil.which('sleep')} 600", "did not finish within"),
+                            (f"exec {shutil.which('sleep')} 600", "made no progress"),
                             ("kill -SEGV $$", "signal 11"),
                             (r"printf '\211PNG\r\nhalf'", "no whole image")):
             with self.subTest(cause):

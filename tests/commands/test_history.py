@@ -44,7 +44,7 @@ class HistoryTest(NavcTest):
         self.assertIn(STEP, first["timed"])
         self.assertEqual([(point["label"], point["n"], point["time_ns"])
                           for point in first["points"]],
-                         [(run.label, run.gpus, run.step_ns) for run in self.runs])
+                         [(run.label, run.gpus, run.step_ns[0]) for run in self.runs])
         self.assertAlmostEqual(first["points"][1]["efficiency"], 1 / 1.05)
         rows = read_csv(self.folder / "out/History/history.csv")
         self.assertEqual([(row["Entry"], row["Repeats Entry"]) for row in rows],

@@ -34,6 +34,18 @@ static void planted_clusters_are_found(void **state)
     }
 }
 
+/* Seeded from the outermost point alone, the second cluster would be just the outlier. */
+static void an_outlier_does_not_hide_the_best_split(void **state)
+{
+    (void)state;
+    Features points[21] = {[20] = {{1, 3, 0}}};
+    for (size_t i = 0; i < 10; i++)
+        points[i].at[0] = 2;
+    const Clustering found = kmeans_cluster(points, COUNT_OF(points));
+    assert_float_equal(found.inertia[1], 10.0 / 11 * (1 + 9), 1e-5);
+    free(found.cluster);
+}
+
 static void there_are_no_more_clusters_than_distinct_points(void **state)
 {
     (void)state;
@@ -52,6 +64,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(planted_clusters_are_found),
+        cmocka_unit_test(an_outlier_does_not_hide_the_best_split),
         cmocka_unit_test(there_are_no_more_clusters_than_distinct_points),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

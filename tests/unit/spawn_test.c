@@ -65,6 +65,9 @@ static void a_program_that_hangs_is_stopped(void **state)
     assert_false(run((SpawnRequest){ARGUMENTS("sleep", "600"), .limit_s = 0.05}));
     assert_true(result.timed_out);
     assert_string_equal(error.message, "sleep did not finish within 50.0 ms, and was stopped");
+    assert_false(run((SpawnRequest){ARGUMENTS("sh", "-c", "echo begun; exec sleep 600"),
+                                    .limit_s = 0.05, .limit_restarts = true}));
+    assert_string_equal(error.message, "sh made no progress for 50.0 ms, and was stopped");
 }
 
 int main(void)
