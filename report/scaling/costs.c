@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/index.h"
+#include "report/activity/totals.h"
 #include "report/scaling/timing.h"
 #include "report/tables/topic.h"
 
@@ -165,24 +166,14 @@ static NodeSum share_within(const Costing *costing, SectionId source)
                      fmin(1, number_ratio(within->count, all.count)), 0};
 }
 
-/* The share of a section's time that nothing else hides. */
-static double exposed_share(const Profile *profile, SectionId section)
+/* The time of NCCL's kernels, or of transfers, that other work hides; zero for other sections. */
+static double hidden_ns(const Profile *profile, SectionId section)
 {
-    double exposed_ns = 0;
-    double all_ns = 0;
-    for (size_t d = 0; d < profile->devices.count; d++) {
-        const Device *device = &profile->devices.items[d];
-        all_ns += amount(device->comm_ns);
-        exposed_ns += section == SECTION_NCCL
-                          ? amount(device->exposed_comm_ns)
-                          : amount(device->busy_ns) - amount(device->compute_ns) -
-                                amount(device->exposed_comm_ns);
-    }
-    if (section == SECTION_TRANSFERS)
-        all_ns = amount(stats_total(profile->section[section].all[METRIC_DURATION]));
-    else if (section != SECTION_NCCL)
-        return 1;
-    return profile->devices.count ? fmax(0, fmin(1, number_ratio(exposed_ns, all_ns))) : 1;
+    if (!profile->devices.count || (section != SECTION_NCCL && section != SECTION_TRANSFERS))
+        return 0;
+    const Totals totals = totals_of(profile);
+    return fmax(0, totals_section_ns(profile, section) -
+                       (section == SECTION_NCCL ? totals.exposed_comm_ns : totals.transfer_ns));
 }
 
 static bool is_start_or_end(SectionId section, const char *name)
@@ -198,7 +189,7 @@ static void add_section(Costs *costs, const Costing *costing, SectionId section,
     const double divisor = costing->steps * costs_sharers(costing->report, costing->run, section);
     const double workers =
         costing->steps * costs_sharers(costing->report, costing->run, SECTION_KERNELS);
-    const double exposed = exposed_share(profile, section);
+    const double hidden = hidden_ns(profile, section);
     const NodeSum share = share_within(costing, source);
     const bool in_tree = source != SECTION_NCCL && source != SECTION_KERNEL_VARIANTS;
     for (size_t i = 0; i < profile->section[source].entries.count; i++) {
@@ -213,6 +204,9 @@ static void add_section(Costs *costs, const Costing *costing, SectionId section,
             sum = nodes;
         if (sum.count <= 0 || is_start_or_end(section, entry->name))
             continue;
+        /* Which names were hidden is not known, so each is blamed only for what surely was not. */
+        const double exposed =
+            fmax(0, 1 - hidden / fmax(1, amount(stats_total(entry->metric[METRIC_DURATION]))));
         const bool whole = use->on_gpu || (section == SECTION_MPI && !profile->tree.nodes.count);
         VECTOR_PUSH(&costs->names,
                     (Cost){section, entry->name, sum.time_ns / divisor, sum.count / divisor,

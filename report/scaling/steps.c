@@ -5,7 +5,8 @@
 #include "common/pattern.h"
 
 enum {
-    FEWEST_STEPS = 3
+    FEWEST_NAMED_STEPS = 2,
+    FEWEST_UNNAMED_STEPS = 3
 };
 
 /* The shares of a run that a step must hold, with and without a name that says it is one. */
@@ -167,12 +168,13 @@ bool steps_check(const Report *report, Error *error)
 static double step_share(const Profile *profile, const char *name, bool named)
 {
     const Entry *range = profile_find(&profile->section[SECTION_NVTX], name);
-    if (!range || stats_count(range->metric[METRIC_DURATION]) < FEWEST_STEPS)
+    const int64_t fewest = named ? FEWEST_NAMED_STEPS : FEWEST_UNNAMED_STEPS;
+    if (!range || stats_count(range->metric[METRIC_DURATION]) < fewest)
         return 0;
     double host = 0;
     for (size_t p = 0; p < profile->processes.count; p++) {
         const RangeUse *use = steps_use(profile, p, name);
-        if (use && use->count >= FEWEST_STEPS)
+        if (use && use->count >= fewest)
             host = fmax(host, working_share(&profile->processes.items[p], use));
     }
     const double launched = launched_share(profile, range);

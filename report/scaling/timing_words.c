@@ -151,6 +151,8 @@ static void add_change(Buffer *words, const Report *report, size_t g)
         buffer_add(words, "as long as");
     else if (ratio >= 2)
         buffer_printf(words, "%s as long as", units_format(ratio, UNIT_RATIO).text);
+    else if (ratio <= 0.5)
+        buffer_printf(words, "%s of the time of", units_format(ratio, UNIT_FRACTION).text);
     else
         buffer_printf(words, "%s %s time than", units_format(fabs(ratio - 1), UNIT_FRACTION).text,
                       ratio > 1 ? "more" : "less");

@@ -60,7 +60,8 @@ class Planted(StudyTest):
         self.assertAlmostEqual(last["speedup"], 20 / 25.75)
         self.assertAlmostEqual(last["parallel_efficiency"], 5.1 / 25.75)
         self.assertEqual(last["losses"]["exposed_communication_ns"], 20 * MS)
-        self.assertEqual(last["culprits"][0]["name"], "AllReduce")
+        self.assertEqual([culprit["name"] for culprit in last["culprits"]
+                          if culprit["section"] == "nccl"], ["AllReduce"])  # AllGather is hidden
         self.assertEqual((study["fit"]["trusted"], study["fit"]["predicted_ns"]), (False, None))
         self.assertIn("slowdown", study["verdict"])
 
