@@ -76,7 +76,8 @@ static const Spelling **find_slot(Walk *walk, JsonSpan key, int depth)
     }
 }
 
-static void visit_event(Walk *walk, JsonSpan whole)
+/* False if it is malformed. */
+static bool visit_event(Walk *walk, JsonSpan whole)
 {
     ChromeEvent event = {.whole = whole};
     const char *owner = NULL; /* the value that the members at depth 2 are in */
@@ -96,8 +97,8 @@ static void visit_event(Walk *walk, JsonSpan whole)
     if (event.start_ns > EVENT_TIME_LIMIT_NS || event.start_ns < -EVENT_TIME_LIMIT_NS)
         event.start_ns = MISSING;
     /* Some writers end the list with an empty object. */
-    if (*whole.text != '{' || walk->members.count)
-        walk->header->malformed_events += !event.phase || !walk->visit(&event, walk->context);
+    return event.phase ? walk->visit(&event, walk->context)
+                       : *whole.text == '{' && !walk->members.count;
 }
 
 static const char *skip_spaces(const char *at)
@@ -146,8 +147,15 @@ static bool skip_malformed(JsonStream *stream, Walk *walk)
     if (!seam)
         return false;
     json_stream_advance(stream, (size_t)(seam - text.text));
-    walk->header->malformed_events++;
     return true;
+}
+
+/* Passes the comma after an event. False if neither another event nor the list's end follows. */
+static bool pass_seam(JsonStream *stream)
+{
+    json_stream_take(stream, ',');
+    const char next = json_stream_peek(stream);
+    return next == '{' || next == ']';
 }
 
 static bool walk_events(JsonStream *stream, Walk *walk)
@@ -157,15 +165,13 @@ static bool walk_events(JsonStream *stream, Walk *walk)
         return false;
     while (!json_stream_take(stream, ']')) {
         JsonSpan whole = {0};
-        if (json_stream_value(stream, &whole, &walk->members))
-            visit_event(walk, whole);
-        else if (!skip_malformed(stream, walk))
+        const bool scanned = json_stream_value(stream, &whole, &walk->members);
+        const bool sound = scanned && visit_event(walk, whole);
+        /* Stray quotes can also make an event seem to end early. */
+        const bool ended = scanned && pass_seam(stream);
+        if (!ended && !(skip_malformed(stream, walk) && pass_seam(stream)))
             return false;
-        /* Stray quotes can make an event seem to end early; what is left of it is skipped. */
-        if (!json_stream_take(stream, ',') && json_stream_peek(stream) != ']' &&
-            json_stream_peek(stream) != '{' && !skip_malformed(stream, walk))
-            return false;
-        json_stream_take(stream, ',');
+        walk->header->malformed_events += !sound || !ended;
     }
     return true;
 }

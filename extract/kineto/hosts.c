@@ -89,20 +89,20 @@ static const Launch *find_launch(Hosts *hosts, const Launch *wanted)
     return wanted->place - before->place <= after->place - wanted->place ? before : after;
 }
 
-void hosts_claim_work(Hosts *hosts, size_t track, int64_t place, Event *work)
+void hosts_claim(Hosts *hosts, size_t track, int64_t place, Event *event)
 {
     const size_t group = hosts->tracks.items[track].group;
     const Launch wanted = {
-        .correlation = work->correlation, .place = place, .group = (uint32_t)group};
-    const Launch *launch = find_launch(hosts, &wanted);
+        .correlation = event->correlation, .place = place, .group = (uint32_t)group};
+    const Launch *launch = event->kind == EVENT_RANGE ? NULL : find_launch(hosts, &wanted);
     Group *owners = &hosts->groups.items[group];
     /* Work without a launch goes with the work before it. */
     if (launch)
         owners->latest_host = launch->track;
     hosts->tracks.items[owners->latest_host].is_host = true;
-    work->process = hosts->tracks.items[owners->latest_host].process;
-    if (launch && launch->of_graph && work->kind != EVENT_GRAPH)
-        work->flags |= EVENT_GRAPH_NODE;
+    event->process = hosts->tracks.items[owners->latest_host].process;
+    if (launch && launch->of_graph && event->kind != EVENT_GRAPH)
+        event->flags |= EVENT_GRAPH_NODE;
 }
 
 /* What `navc merge` wrote down about each label. */

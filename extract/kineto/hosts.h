@@ -49,8 +49,9 @@ int64_t hosts_add_event(Hosts *hosts, size_t track, bool is_call);
 /* Call this once all launches are in, and before the next. */
 void hosts_sort_launches(Hosts *hosts);
 
-/* Gives GPU work its process, and marks it if a graph launched it. `place` is as in Launch. */
-void hosts_claim_work(Hosts *hosts, size_t track, int64_t place, Event *work);
+/* Gives GPU work, or a range without a pid, its process; and marks work that a graph launched.
+ * `place` is as in Launch. */
+void hosts_claim(Hosts *hosts, size_t track, int64_t place, Event *event);
 
 /* Adds the ranks and any warnings about them. */
 void hosts_describe(const Hosts *hosts, const ChromeHeader *header, Capture *capture);

@@ -9,14 +9,14 @@
 
 enum {
     BATCH_EVENTS = 1024,
-    WORK_PER_BLOCK = 16 * 1024,
+    HELD_PER_BLOCK = 16 * 1024,
 };
 
 typedef struct {
     Event event;
     size_t track;
     int64_t place;
-} Work;
+} Held;
 
 typedef struct {
     const ReadRequest *request;
@@ -24,8 +24,8 @@ typedef struct {
     Hosts hosts;
     Event batch[BATCH_EVENTS];
     size_t batched;
-    VECTOR(Work *) blocks; /* freed one by one as the sink takes them, to keep the peak low */
-    size_t work_count;
+    VECTOR(Held *) blocks; /* freed one by one as the sink takes them, to keep the peak low */
+    size_t held_count;
     VECTOR(NameId) short_names; /* by the id of the whole name; NAME_NONE until needed */
     Index threads;              /* those that have names for numbers */
     Buffer text, scratch;
@@ -48,6 +48,15 @@ static void deliver(Reader *reader, const Event *event)
     reader->batch[reader->batched++] = *event;
     if (reader->batched == BATCH_EVENTS)
         flush(reader);
+}
+
+/* Keeps an event until its process is known. */
+static void hold(Reader *reader, const Event *event, size_t track)
+{
+    const size_t at = reader->held_count++ % HELD_PER_BLOCK;
+    if (!at)
+        VECTOR_PUSH(&reader->blocks, memory_resize(NULL, HELD_PER_BLOCK, sizeof(Held)));
+    reader->blocks.items[reader->blocks.count - 1][at] = (Held){*event, track, reader->place};
 }
 
 /* Good until the next call. */
@@ -137,7 +146,6 @@ static void fill_call(Reader *reader, const ChromeEvent *from, size_t track, Eve
 
 static void add_host_event(Reader *reader, const ChromeEvent *from, size_t track, Event *event)
 {
-    event->process = hosts_add_event(&reader->hosts, track, event->kind == EVENT_API);
     event->thread = thread_of(reader, from);
     const int32_t rank = small_integer(from, CHROME_RANK, -1);
     if (rank >= 0)
@@ -148,6 +156,12 @@ static void add_host_event(Reader *reader, const ChromeEvent *from, size_t track
         fill_call(reader, from, track, event);
     else
         event->name = intern(reader, name_of(reader, from));
+    /* The Python frames of threads that run no operator have the pid 0. */
+    if (event->kind == EVENT_RANGE && reader->hosts.tracks.items[track].number == 0) {
+        hold(reader, event, track);
+        return;
+    }
+    event->process = hosts_add_event(&reader->hosts, track, event->kind == EVENT_API);
     deliver(reader, event);
 }
 
@@ -208,21 +222,18 @@ static void add_work(Reader *reader, const ChromeEvent *from, size_t track, Even
         else
             event->name = intern_text(reader, "Memset");
     }
-    const size_t at = reader->work_count++ % WORK_PER_BLOCK;
-    if (!at)
-        VECTOR_PUSH(&reader->blocks, memory_resize(NULL, WORK_PER_BLOCK, sizeof(Work)));
-    reader->blocks.items[reader->blocks.count - 1][at] = (Work){*event, track, reader->place};
+    hold(reader, event, track);
 }
 
-static void deliver_work(Reader *reader)
+static void deliver_held(Reader *reader)
 {
     hosts_sort_launches(&reader->hosts);
-    for (size_t i = 0; i < reader->work_count; i++) {
-        Work **block = &reader->blocks.items[i / WORK_PER_BLOCK];
-        Work *work = &(*block)[i % WORK_PER_BLOCK];
-        hosts_claim_work(&reader->hosts, work->track, work->place, &work->event);
-        deliver(reader, &work->event);
-        if ((i + 1) % WORK_PER_BLOCK == 0) {
+    for (size_t i = 0; i < reader->held_count; i++) {
+        Held **block = &reader->blocks.items[i / HELD_PER_BLOCK];
+        Held *held = &(*block)[i % HELD_PER_BLOCK];
+        hosts_claim(&reader->hosts, held->track, held->place, &held->event);
+        deliver(reader, &held->event);
+        if ((i + 1) % HELD_PER_BLOCK == 0) {
             free(*block);
             *block = NULL;
         }
@@ -341,7 +352,7 @@ bool kineto_read(const ReadRequest *request, Capture *capture, Error *error)
     const bool ok =
         chrome_walk(request->path, request->progress, read_event, reader, &header, error);
     if (ok) {
-        deliver_work(reader);
+        deliver_held(reader);
         describe(reader, &header, capture);
     }
     chrome_header_free(&header);
