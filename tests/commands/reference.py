@@ -72,9 +72,10 @@ class Reference:
         self.tallies: Counter[tuple[str, str, str]] = Counter()
         self.devices: dict[tuple[int, int], dict[str, Any]] = {}
         self.damaged_rows = self.gpu_ns = 0
-        self.latest_annotation = max((event.start if event.end is None else event.end
-                                      for process in trace.processes for event in process.events
-                                      if isinstance(event, Annotation)), default=0)
+        # The rows that name the ranks' threads are at time zero.
+        self.latest_annotation = max([0] + [
+            event.start + event.length_ns for process in trace.processes
+            for event in process.events if isinstance(event, Annotation)])
         for process in trace.processes:
             self.add_process(process)
 

@@ -97,6 +97,8 @@ class NavcTest(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls) -> None:
+        # Tests share the cores: threads that spin while they wait would hold up those that work.
+        os.environ.setdefault("OMP_WAIT_POLICY", "passive")
         holder = tempfile.TemporaryDirectory(prefix="navc-test-")
         cls.addClassCleanup(holder.cleanup)
         cls.class_folder = Path(holder.name).resolve()

@@ -100,14 +100,23 @@ class Attribution(ExtractionTest):
         self.assert_has(nodes["(no launch recorded)"], gpu_ns=7)
         self.assert_has(profile["processes"][0], gpu_ns=2237, attributed_gpu_ns=2200)
 
-    def test_the_tree_is_bounded_however_deep_the_ranges_nest(self):
-        for depth in range(30_000):
+    def test_a_wide_tree_is_folded_and_keeps_its_total(self):
+        for start in range(0, 400_000, 100):
+            self.process.range(f"range {start}", start, start + 50)
+            self.process.kernel("k", start + 60, start + 70, launch=(start + 10, start + 20))
+        profile = self.profile()
+        self.assertLessEqual(len(profile["tree"]), 10_000)
+        self.assertGreater(profile["tree_folded_nodes"], 2000)
+        self.assertEqual(sum(node["self_gpu_ns"] for node in profile["tree"]), 40_000)
+
+    def test_ranges_nested_past_the_limit_are_still_timed_and_bring_a_warning(self):
+        for depth in range(3000):
             self.process.range("recurse", depth, 100_000 - depth)
         self.process.kernel("k", 60_000, 60_500, launch=(50_000, 50_010))
         profile = self.profile()
-        self.assertLessEqual(len(profile["tree"]), 10_000)
-        self.assertGreater(profile["tree_folded_nodes"], 0)
-        self.assertEqual(sum(node.get("self_gpu_ns", 0) for node in profile["tree"]), 500)
+        self.assertEqual(totals(profile, "nvtx"), {"recurse": (3000, 3000 * (100_000 - 2999))})
+        self.assertEqual(sum(node["self_gpu_ns"] for node in profile["tree"]), 500)
+        self.assert_warns(profile, "nest")
 
     def test_a_repeated_range_records_what_happened_during_it(self):
         for start in (0, 10 * MILLISECOND):
