@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import argparse
+import gzip
 import os
 import platform
 import re
 import shlex
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -39,6 +41,11 @@ def show_time(what: str, cost: Cost, remark: str = "") -> None:
 
 def megabytes(size: float) -> str:
     return f"{size / 1e6:,.2f} MB"
+
+
+def show_peer(what: str, ours: Cost, theirs: Cost) -> None:
+    show_time(what, theirs, f"{theirs.seconds / ours.seconds:.1f} times as long, "
+              f"peak {megabytes(theirs.peak_bytes)}")
 
 
 def is_export(path: Path) -> bool:
@@ -94,8 +101,8 @@ class Bench:
             show_time("navc, cold cache", self.extraction(path))
 
     def sqlite_reader(self, path: Path, ours: Cost) -> None:
-        cost = self.extraction(path, "--reader", "sqlite", save="reference.json")
-        show_time("--reader sqlite", cost, f"{cost.seconds / ours.seconds:.1f} times as long")
+        show_peer("--reader sqlite", ours,
+                  self.extraction(path, "--reader", "sqlite", save="reference.json"))
         if len({(self.scratch / f"{n}.json").read_bytes() for n in ("profile", "reference")}) > 1:
             raise SystemExit(f"the two readers give different profiles of {path}")
 
@@ -104,17 +111,20 @@ class Bench:
             show("nsys stats", "not run")
             return
         copy = shutil.copyfile(path, self.scratch / "copy.sqlite")  # nsys may add to the file
-        cost = measure([self.nsys, "stats", "--report", NSYS_REPORTS, "--format", "csv", copy])
-        show_time("nsys stats", cost, f"{cost.seconds / ours.seconds:.1f} times as long, "
-                  f"peak {megabytes(cost.peak_bytes)}")
+        show_peer("nsys stats", ours,
+                  measure([self.nsys, "stats", "--report", NSYS_REPORTS, "--format", "csv", copy]))
         copy.unlink()
 
     def chrome_trace(self, path: Path) -> None:
-        size = path.stat().st_size
-        print(f"{path.name}: {megabytes(size)}")
+        opener = "gzip.open" if path.suffix == ".gz" else "open"
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            size = file.seek(0, os.SEEK_END)
+        print(f"{path.name}: {megabytes(size)} of JSON")
         cost = self.warm_extraction(path, 1)
-        show_time("navc, 1 thread", cost, f"{size / 1e6 / cost.seconds:.0f} MB of the file a second")
-        show("peak memory", megabytes(cost.peak_bytes), f"{cost.peak_bytes / size:.0%} of the file")
+        show_time("navc, 1 thread", cost, f"{size / 1e6 / cost.seconds:.0f} MB a second")
+        show("peak memory", megabytes(cost.peak_bytes), f"{cost.peak_bytes / size:.0%} of the JSON")
+        show_peer("Python's json.load", cost, measure([
+            sys.executable, "-c", f"import gzip, json, sys; json.load({opener}(sys.argv[1]))", path]))
 
     def reporting(self, *arguments: Argument, env: dict[str, str] | None = None) -> Cost:
         shutil.rmtree(self.scratch / "out", ignore_errors=True)
@@ -155,7 +165,8 @@ class Bench:
                                        SHAPES[case], size), with_peers=case in PEER_SHAPES)
         elif case == "kineto":
             size = min(size, KINETO_MEGABYTES)
-            self.chrome_trace(self.generated(f"synthetic-{size}.json", write_chrome_trace, size))
+            for name in (f"synthetic-{size}.json", f"synthetic-{size}.json.gz"):
+                self.chrome_trace(self.generated(name, write_chrome_trace, size))
         elif case == "report":
             series = write_series(self.scratch / "synthetic", REALISTIC, (1, 2, 4, 8))
             self.report([run.path for run in series])
