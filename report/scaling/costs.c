@@ -86,19 +86,37 @@ static void add_node(TreeSums *sums, const TreeNode *node, double exclusive_ns)
     }
 }
 
-/* The share of a range that lies between MPI's start and end, where that is what was timed. The
- * tree tells only when a range first began, so this is known for those that ran once a process. */
-static double timed_share(const Profile *profile, const RunTiming *timing, const TreeNode *node)
+/* The first end of MPI_Init and the first start of MPI_Finalize, where those bound what was timed;
+ * otherwise NAN. They are the earliest rank's, as the tree's own times are. */
+typedef struct {
+    double start_ns, end_ns;
+} Bounds;
+
+static Bounds timed_bounds(const Profile *profile, const RunTiming *timing)
 {
-    if (timing->basis != BASIS_MPI || node->kind != NODE_RANGE || node->first_ns == MISSING ||
+    Bounds bounds = {NAN, NAN};
+    for (size_t p = 0; timing->basis == BASIS_MPI && p < profile->processes.count; p++) {
+        const Process *process = &profile->processes.items[p];
+        bounds.start_ns = fmin(bounds.start_ns, number_real(process->mpi_init_end_ns));
+        bounds.end_ns = fmin(bounds.end_ns, number_real(process->mpi_finalize_start_ns));
+    }
+    return bounds;
+}
+
+/* The share of a range within the bounds. The tree tells only when a range first began, so this is
+ * known only for those that ran once in each process. */
+static double timed_share(const Profile *profile, Bounds bounds, const TreeNode *node)
+{
+    if (isnan(bounds.end_ns) || node->kind != NODE_RANGE || node->first_ns == MISSING ||
         node->count <= 0 || (size_t)node->count > profile->processes.count || node->host_ns <= 0)
         return 1;
     const double length_ns = (double)node->host_ns / (double)node->count;
-    const double begin_ns = (double)node->first_ns - (double)timing->start_ns;
-    return fmax(0, fmin(begin_ns + length_ns, timing->time_ns) - fmax(begin_ns, 0)) / length_ns;
+    const double first_ns = (double)node->first_ns;
+    return fmax(0, fmin(first_ns + length_ns, bounds.end_ns) - fmax(first_ns, bounds.start_ns)) /
+           length_ns;
 }
 
-static TreeSums sum_tree(const Profile *profile, const RunTiming *timing, const char *step)
+static TreeSums sum_tree(const Profile *profile, Bounds bounds, const char *step)
 {
     const TreeNode *nodes = profile->tree.nodes.items;
     const size_t count = profile->tree.nodes.count;
@@ -115,7 +133,7 @@ static TreeSums sum_tree(const Profile *profile, const RunTiming *timing, const 
     TreeSums sums = {0};
     for (size_t i = 1; i < count; i++)
         if (within[i])
-            add_node(&sums, &nodes[i], exclusive_ns[i] * timed_share(profile, timing, &nodes[i]));
+            add_node(&sums, &nodes[i], exclusive_ns[i] * timed_share(profile, bounds, &nodes[i]));
     free(within);
     free(exclusive_ns);
     return sums;
@@ -134,7 +152,6 @@ typedef struct {
     const Report *report;
     size_t run;
     const Profile *profile;
-    const RunTiming *timing;
     TreeSums tree;
     bool by_tree; /* take times from the tree's part within the steps */
     double steps;
@@ -219,13 +236,11 @@ Costs *costs_measure(const Report *report, size_t run)
     const char *step = report->options->step;
     const Profile *profile = report->runs[run].profile;
     const RunTiming *timing = &report->timing->runs[run];
-    Costing costing = {report,
-                       run,
-                       profile,
-                       timing,
-                       sum_tree(profile, timing, step),
-                       false,
-                       fmax(1, number_real(timing->steps))};
+    Costing costing = {.report = report,
+                       .run = run,
+                       .profile = profile,
+                       .tree = sum_tree(profile, timed_bounds(profile, timing), step),
+                       .steps = fmax(1, number_real(timing->steps))};
     const double computed_ns =
         timing->part_ns[PART_COMPUTE] * costing.steps * (double)timing->workers.count;
     costing.by_tree =

@@ -57,7 +57,6 @@ static void measure_elapsed(RunTiming *run, const Profile *profile)
     run->elapsed_ns = MISSING;
     for (Basis basis = BASIS_GPU; basis <= BASIS_EVENTS && run->elapsed_ns == MISSING; basis++) {
         run->elapsed_ns = length_ns(extents[basis]);
-        run->start_ns = extents[basis].start_ns;
         run->basis = run->elapsed_ns == MISSING ? BASIS_NONE : basis;
     }
     run->time_ns = number_real(run->elapsed_ns);

@@ -45,7 +45,6 @@ typedef struct {
 
 typedef struct {
     int64_t elapsed_ns; /* as docs/scaling.md defines it; MISSING without timestamps */
-    int64_t start_ns;   /* where that begins, after the profile's origin */
     double time_ns;     /* what is compared; NAN if nothing could be timed */
     Basis basis;        /* of time_ns */
     char *timed;        /* in words, the same for the same method: "the median step (...)" */
