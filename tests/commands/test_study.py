@@ -264,7 +264,7 @@ class Jobs(StudyTest):
     def test_awkward_paths_and_tags_stay_text(self):
         names = [name for name in AWKWARD_NAMES if "/" not in name and len(name) < 99]
         for rank, name in enumerate(names):
-            self.export(f"odd/{name}.sqlite", rank=rank)
+            self.export(f"odd/r{name}.sqlite", rank=rank)
         self.write_study(runs=[{"label": "$(touch navc-canary)", "inputs": ["odd"]}])
         awkward = "o" + "".join(names)[:200]
         self.assertNotIn("\x1b", self.submit("--dry-run", "-o", awkward).stdout)
@@ -298,13 +298,12 @@ class Jobs(StudyTest):
 
 class Recipes(StudyTest):
     def run_recipe(self, *command, env):
-        (self.folder / "bin/navc").symlink_to(NAVC)
+        self.stand_in("navc", f'exec {shlex.quote(str(NAVC))} "$@" {shlex.join(QUICK)}')
         subprocess.run(command, cwd=self.folder, env={**os.environ, **env}, check=True,
                        stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     def check_batch_recipe(self, script, program):
         env = self.stand_in(program, 'echo "$*" >>calls; bash >&2 && wc -l <calls')
-        self.stand_in("gnuplot", "exit 1")
         self.run_recipe("bash", EXAMPLES / script, "my out", "np1", "np2", env=env)
         self.assertEqual(self.labels("my out/report"), ["np1", "np2"])
         return (self.folder / "calls").read_text().splitlines()[-1]
@@ -316,7 +315,6 @@ class Recipes(StudyTest):
         self.assertIn("-w ended(", self.check_batch_recipe("lsf.sh", "bsub"))
 
     def check_table(self, name):
-        self.write_study(figures="none")
         self.copy_of(EXAMPLES / "nightly.sh")
         (self.folder / "solver").symlink_to(".")
         command = (EXAMPLES / name).read_text().splitlines()[-1].split(maxsplit=5)[5]
@@ -333,7 +331,6 @@ class Recipes(StudyTest):
         self.check_table("scrontab")
 
     def test_ci_job(self):
-        self.write_study(figures="none")
         job = (EXAMPLES / "gitlab-ci.yml").read_text()
         env = {**self.stand_in("git", ""), "CI_COMMIT_SHORT_SHA": "abc123"}
         self.run_recipe("sh", "-c", re.search(r"- (navc .*)", job)[1], env=env)
