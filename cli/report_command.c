@@ -165,16 +165,19 @@ static bool check_outputs(const Options *options, const InputRuns *runs, Error *
 
 static bool save_profile(Options *options, const Profile *profile, Error *error)
 {
-    if (!profile_save(profile, options->save, error))
-        return false;
-    options->reporting.report.no_save = true;
     /* With `--save /dev/stdout`, the profile is all that belongs there. */
-    if (!path_same_file(options->save, "/dev/stdout")) {
+    const bool quiet = path_same_file(options->save, "/dev/stdout");
+    /* The file that a link leads to is replaced, and not the link. */
+    char *target = realpath(options->save, NULL);
+    const bool ok = profile_save(profile, target ? target : options->save, error);
+    free(target);
+    options->reporting.report.no_save = true;
+    if (ok && !quiet) {
         char *path = text_printable(options->save);
         printf("Profile: %s\n", path);
         free(path);
     }
-    return true;
+    return ok;
 }
 
 static Status run(char **arguments, Error *error)

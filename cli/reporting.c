@@ -199,6 +199,8 @@ Status reporting_write(Reporting *reporting, const InputRuns *runs, struct Histo
                                .stem = run->stem,
                                .profile = run->profile,
                                .extracted = !options->no_save && is_new_profile(run)};
+        if (reporting->no_output && !options->no_save && !is_new_profile(run))
+            log_note("%s is a profile already, so there is nothing to extract", run->path);
         for (size_t i = 0; i < run->files.count; i++)
             reporting_protect(reporting, run->files.items[i].path);
     }

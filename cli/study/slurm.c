@@ -142,7 +142,8 @@ static Job make_report_job(const Submission *submission, char **arguments, const
 {
     TextList repeated = {0};
     for (; *arguments; arguments++)
-        VECTOR_PUSH(&repeated, text_copy(*arguments));
+        if (strcmp(*arguments, "--dry-run") != 0)
+            VECTOR_PUSH(&repeated, text_copy(*arguments));
     char *here = path_absolute(".");
     Buffer settings = {0};
     add_setting(&settings, "submitted_from", here);

@@ -31,6 +31,9 @@ static bool read_study(Study *study, char **arguments, Error *error)
     text_list_free(&files);
     if (ok && study->reporting.no_output && !isnan(study->history_gate_percent))
         return error_usage(error, "--history-gate needs a report, which -nmo turns off");
+    /* The report job repeats the arguments that submitted it. */
+    if (study->job_folder)
+        study->slurm = study->dry_run = false;
     reporting_protect(&study->reporting, study->path);
     return ok && reporting_prepare(&study->reporting, error);
 }
@@ -127,12 +130,11 @@ static Status run_here(Work *work, Error *error)
 static Status run_study(Work *work, char **arguments, Error *error)
 {
     const Study *study = &work->study;
-    const bool submit = study->slurm && !study->job_folder;
-    if (!submit && !study->dry_run)
+    if (!study->slurm && !study->dry_run)
         return run_here(work, error);
     if (survey(work, error))
-        return submit ? slurm_submit(study, &work->state, arguments, error)
-                      : list_pending(&work->state);
+        return study->slurm ? slurm_submit(study, &work->state, arguments, error)
+                            : list_pending(&work->state);
     if (!study->dry_run)
         study_state_mark_failed(&work->state, &work->failures, error);
     return error->status;

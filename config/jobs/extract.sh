@@ -5,6 +5,7 @@
 # navc puts the settings here.
 
 task_log=extract-$SLURM_ARRAY_TASK_ID.log
+mkdir -p -- "$job_folder"
 exec >>"$job_folder/$task_log" 2>&1
 # Threads follow this job's allocation, not the shell that submitted it.
 unset OMP_NUM_THREADS

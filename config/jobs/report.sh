@@ -4,6 +4,7 @@
 
 # navc puts the settings here.
 
+mkdir -p -- "$job_folder"
 exec >"$job_folder/report.out" 2>>"$job_folder/report.log"
 # Threads follow this job's allocation, not the shell that submitted it.
 unset OMP_NUM_THREADS

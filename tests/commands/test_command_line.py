@@ -109,6 +109,12 @@ class Inputs(CliTest):
         self.assertEqual((self.folder / "full/1 GPU/a_parsed_stats.json").read_bytes(), saved)
         self.assertEqual(list((self.folder / "none").rglob("*_parsed_stats.json")), [])
 
+    def test_a_profile_is_saved_through_a_link(self):
+        self.write_json("real.json", {})
+        (self.folder / "link.json").symlink_to("real.json")
+        profile = self.extract(self.export("a.sqlite"), save="link.json")
+        self.assertEqual(read_json(self.folder / "real.json"), profile)
+
     def test_no_input_or_trace_is_overwritten(self):
         self.extract(self.export("a.sqlite"))
         self.export("b.sqlite")
@@ -203,7 +209,7 @@ class Ranks(CliTest):
     def test_every_way_of_naming_ranks_gives_the_same_bytes(self):
         files = self.rank_exports("run", 12)
         for number, path in enumerate(files):
-            self.extract(path, save=f"profiles/{number}.json")
+            self.extract(path, "-mw", 1, save=f"profiles/{number}.json")
         self.assertEqual(kernel_stats(self.extract(self.folder / "run", "-mw", 1))["count"], 48)
         for inputs in (("run/", "-mw", 5), (*reversed(files), "--ranks"), ("profiles",)):
             self.navc("-df", *inputs, "-nmo", "--save", "other.json")

@@ -43,7 +43,6 @@ class RealSlurm(CliTest):
 
     def write_study(self, **slurm):
         self.write_json("it's a study.json", {
-            "region": "step",
             "slurm": {"time": 5, "memory": 500, "cpus": 2, "array_limit": 4, **slurm},
             "runs": [{"label": f"{n} GPU", "inputs": [f'"np" {n}/*.sqlite']} for n in (1, 2, 4)]})
 
@@ -71,7 +70,7 @@ class RealSlurm(CliTest):
         self.assertFalse((self.folder / out / "report.json").exists())
 
         self.files[4].write_bytes(whole)
-        gate = ("--gate", 5, "--baseline", "4 GPU")
+        gate = ("--gate", 5, "--scaling", "weak", "--baseline", "4 GPU")
         result = self.study("--slurm", "--wait", "-o", out, *gate, status=3)
         self.assertIn("1 to extract, 6 up to date", result.stderr)
         self.assertFalse((self.folder / out / "INCOMPLETE.txt").exists())

@@ -242,6 +242,13 @@ class Jobs(StudyTest):
         self.assertLessEqual(shared | {"--dependency=afterany:ARRAY_JOB_ID"}, set(report))
         self.assertGreater(report.index("--mem=9G"), report.index("--mem=4G"))
 
+    def test_the_printed_scripts_do_the_study(self):
+        self.write_study(slurm={"array_limit": 1})
+        for script in re.findall(r"(?ms)^#!.*?(?=^# ====)", self.submit("--dry-run").stdout):
+            subprocess.run(["bash", "-c", script], check=True,
+                           env={**os.environ, "SLURM_ARRAY_TASK_ID": "0"})
+        self.assertEqual(self.labels(), ["1 GPU", "2 GPU"])
+
     def test_inputs_are_batched_within_the_array_limit(self):
         for rank in range(2, 1500):
             (self.folder / f"np2/rank{rank}.sqlite").touch()
@@ -268,7 +275,7 @@ class Jobs(StudyTest):
         self.write_study(runs=[{"label": "$(touch navc-canary)", "inputs": ["odd"]}])
         awkward = "o" + "".join(names)[:200]
         self.assertNotIn("\x1b", self.submit("--dry-run", "-o", awkward).stdout)
-        self.submit("--wait", "-o", awkward, "--tag", "`touch navc-canary`\n'")
+        self.submit("--wait", "-mw", 1, "-o", awkward, "--tag", "`touch navc-canary`\n'")
         (profile,) = (self.folder / awkward).glob("*/odd_parsed_stats.json")
         self.assertEqual(len(read_json(profile)["sources"]), len(names))
         self.assertEqual(read_json(self.folder / awkward / "history.json")["entries"][0]["tag"],
