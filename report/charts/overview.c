@@ -97,7 +97,7 @@ static void add_mover(Figure *figure, const ComparedName *name)
 {
     const Presence presence = name->largest->presence;
     const bool marked = presence == PRESENCE_NEW || presence == PRESENCE_VANISHED;
-    char *label = marked ? text_format("%s (%s)", name->name, comparison_status(name->largest))
+    char *label = marked ? text_format("%s: %s", comparison_status(name->largest), name->name)
                          : text_copy(name->name);
     figure_add_category(figure, label);
     free(label);
@@ -116,9 +116,7 @@ void charts_changes(const Report *report)
     Figure *figure = figure_new(
         SHAPE_BARS, title,
         "Each name's time, summed over ranks, less the baseline's. Bars to the right took longer.",
-        (Axis){0},
-        (Axis){comparison->per_step ? "Change in time per step" : "Change in total time", UNIT_NS,
-               false});
+        (Axis){0}, subject_compared_axis(report, "Change in time"));
     free(title);
     for (size_t i = 0; i < comparison->movers.count && i < CHANGES_SHOWN; i++)
         add_mover(figure, comparison->movers.items[i]);

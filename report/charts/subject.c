@@ -38,3 +38,14 @@ const char *subject_instances(const Subject *subject)
     };
     return instances[subject->topic];
 }
+
+Axis subject_compared_axis(const Report *report, const char *what)
+{
+    bool summed = false;
+    for (size_t run = 0; run < report->run_count; run++)
+        summed |= report->runs[run].profile->processes.count > 1;
+    return (Axis){output_text(report->output, "%s%s%s", what,
+                              report->comparison->per_step ? " per step" : "",
+                              summed ? ", summed over ranks" : ""),
+                  UNIT_NS, false};
+}

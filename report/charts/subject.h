@@ -34,6 +34,10 @@ const Entry *subject_entry(const Subject *subject, size_t run);
 /* What the topic counts: "Launches", "Calls", ... */
 const char *subject_instances(const Subject *subject);
 
+/* An axis of the comparison's times: `what`, then whether they are per step and over ranks. The
+ * label lives as long as the output. */
+Axis subject_compared_axis(const Report *report, const char *what);
+
 /* Histograms of one run; violins, histograms and cumulative distributions across runs. */
 void charts_distributions(const Subject *subject);
 

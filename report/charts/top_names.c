@@ -16,15 +16,13 @@ static size_t shown_count(const Subject *subject, size_t available)
     return wanted < available ? wanted : available;
 }
 
-static Figure *begin_bars(const Subject *subject, size_t available, const char *label,
-                          const char *note)
+static Figure *begin_bars(const Subject *subject, size_t available, Axis time, const char *note)
 {
     const size_t shown = shown_count(subject, available);
     char *what = shown < available ? text_format("the %zu of %s with the most time", shown,
                                                  units_format((double)available, UNIT_COUNT).text)
                                    : text_copy("time by name");
-    Figure *figure =
-        subject_figure(subject, SHAPE_BARS, what, note, (Axis){0}, (Axis){label, UNIT_NS, false});
+    Figure *figure = subject_figure(subject, SHAPE_BARS, what, note, (Axis){0}, time);
     free(what);
     return figure;
 }
@@ -33,7 +31,7 @@ static void chart_one_run(const Subject *subject)
 {
     const Run *run = &subject->report->runs[subject->place.run];
     const Listing *listing = listing_of(subject->report, subject->place.run, subject->topic);
-    Figure *bars = begin_bars(subject, listing->names.count, "Total time",
+    Figure *bars = begin_bars(subject, listing->names.count, (Axis){"Total time", UNIT_NS, false},
                               "Durations summed over all ranks and streams, which may overlap.");
     Figure *violins = subject_figure(subject, SHAPE_VIOLINS, "duration by name", VIOLIN_NOTE,
                                      (Axis){0}, (Axis){"Duration", UNIT_NS, true});
@@ -69,7 +67,7 @@ static void chart_all_runs(const Subject *subject)
         names[i] = &compared->names.items[i];
     memory_sort(names, count, sizeof(const ComparedName *), compare_by_time);
     Figure *figure = begin_bars(
-        subject, count, report->comparison->per_step ? "Time per step" : "Total time",
+        subject, count, subject_compared_axis(report, "Time"),
         "Durations summed over all ranks and streams, which may overlap; the median of repeats.");
     for (size_t i = 0; i < shown_count(subject, count); i++)
         figure_add_category(figure, names[i]->name);

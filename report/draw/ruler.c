@@ -73,7 +73,7 @@ static void choose_linear_range(Ruler *ruler)
 static void choose_logarithmic_range(Ruler *ruler)
 {
     const double ratio = ruler->most / ruler->least_positive;
-    const double widening = ratio < 1.000001 ? 2 : sqrt(fmax(1.05 / ratio, 1));
+    const double widening = ratio < 1.000001 ? 2 : sqrt(fmax(1.005 / ratio, 1));
     const double least = ruler->least_positive / fmax(widening, ruler->from_zero ? 2 : 1);
     const bool has_zero = ruler->least == 0;
     set_range(ruler, least, ruler->most * widening,

@@ -118,7 +118,7 @@ static void write_marks(Sketch *sketch)
                       "set arrow from first %.12g, graph 0 to first %.12g, graph 1 nohead front "
                       "dashtype 3 linewidth 1 linecolor rgb ink\n",
                       at, at);
-        char *text = lettering_fit(mark->label, SMALL_SIZE, 220);
+        char *text = lettering_fit(mark->label, SMALL_SIZE, 260);
         const double half = lettering_width(text, SMALL_SIZE) / 2 + 4;
         const double middle = fmin(fmax(sketch->left + distance, half), PAGE_WIDTH - half);
         int tier = 0;

@@ -1,6 +1,7 @@
 /* Distributions, drawn from their log-scale histograms: as bins, cumulatively, and as violins. */
 #include <math.h>
 
+#include "report/draw/clumps.h"
 #include "report/draw/script.h"
 #include "report/draw/sketch.h"
 
@@ -15,34 +16,6 @@ enum {
     FEWEST_FOR_VIOLIN = 5,
 };
 
-/* Samples that are known only to lie between two values. */
-typedef struct {
-    double low, high, count;
-} Clump;
-
-static Clump clump_at(const Stats *spread, size_t i)
-{
-    const HistogramBin *bin = &spread->histogram.bins[i];
-    return (Clump){fmax((double)histogram_lowest(bin->bin), (double)spread->min),
-                   fmin((double)histogram_highest(bin->bin), (double)spread->max),
-                   (double)bin->count};
-}
-
-/* The whole number of samples below `limit`, taking those of a clump as evenly spaced. */
-static double samples_below(const Stats *spread, double limit)
-{
-    double below = 0;
-    for (size_t i = 0; i < spread->histogram.count; i++) {
-        const Clump clump = clump_at(spread, i);
-        if (clump.low >= limit)
-            break;
-        below += clump.high < limit
-                     ? clump.count
-                     : round(clump.count * (limit - clump.low) / (clump.high - clump.low));
-    }
-    return below;
-}
-
 static void include_spreads(const Sketch *sketch, Ruler *ruler)
 {
     for (size_t i = 0; i < sketch->series.count; i++) {
@@ -51,9 +24,11 @@ static void include_spreads(const Sketch *sketch, Ruler *ruler)
             const Stats *spread = series->points.items[j].spread;
             if (!sketch_can_draw(sketch, &series->points.items[j]))
                 continue;
-            ruler_include(ruler, clump_at(spread, 0).low);
-            ruler_include(ruler, clump_at(spread, spread->histogram.count > 1).low);
-            ruler_include(ruler, clump_at(spread, spread->histogram.count - 1).high);
+            ruler_include(ruler, (double)spread->min);
+            ruler_include(ruler, (double)spread->max);
+            /* The least above zero is where a logarithmic axis begins. */
+            if (spread->min == 0 && spread->histogram.count > 1)
+                ruler_include(ruler, (double)histogram_lowest(spread->histogram.bins[1].bin));
         }
     }
 }
@@ -93,14 +68,16 @@ static double measure_bins(const Sketch *sketch, const Bins *bins, const Stats *
                            double heights[MOST_BINS + 1])
 {
     const double each = sketch->figure->y.unit == UNIT_COUNT ? 1 : 1 / (double)spread->count;
-    double below = samples_below(spread, 0.5);
+    const Clumps clumps = clumps_of(spread);
+    double below = clumps_below(&clumps, 0.5);
     double peak = heights[bins->count] = each * below;
     for (size_t i = 0; i < bins->count; i++) {
-        const double next = samples_below(spread, bins->edges[i + 1]);
+        const double next = clumps_below(&clumps, bins->edges[i + 1]);
         heights[i] = each * (next - below);
         peak = fmax(peak, heights[i]);
         below = next;
     }
+    free(clumps.items);
     return peak;
 }
 
@@ -157,29 +134,28 @@ void sketch_histogram(Sketch *sketch)
         write_outline(sketch, &bins, i);
 }
 
-/* Leaves out steps that move the line by less than a point either way. */
-static void write_steps(Sketch *sketch, const Stats *spread)
+/* Leaves out corners that move the line by less than a point. */
+static void write_cumulative(Sketch *sketch, const Stats *spread)
 {
-    const size_t count = spread->histogram.count;
+    const Clumps clumps = clumps_of(spread);
     double below = 0;
     double written_share = 0;
     double written_distance = -INFINITY;
-    SCRIPT_ROW(&sketch->data, clump_at(spread, 0).low, 0);
-    for (size_t i = 0; i < count; i++) {
-        const Clump clump = clump_at(spread, i);
-        const double value = i + 1 == count ? clump.high
-                             : i == 0       ? clump.low
-                                            : (clump.low + clump.high) / 2;
-        below += clump.count;
+    for (size_t i = 0; i < clumps.count; i++) {
+        const Clump *clump = &clumps.items[i];
+        const double share_before = below / (double)spread->count;
+        below += clump->count;
         const double share = below / (double)spread->count;
-        const double distance = ruler_distance(&sketch->x, value);
-        if (i + 1 == count || (share - written_share) * PLOT_HEIGHT >= 1 ||
-            distance - written_distance >= 20) {
-            SCRIPT_ROW(&sketch->data, value, share);
-            written_share = share;
-            written_distance = distance;
-        }
+        const bool visible = (share - written_share) * PLOT_HEIGHT >= 1;
+        if (ruler_distance(&sketch->x, clump->low) - written_distance >= (visible ? 1 : 20))
+            SCRIPT_ROW(&sketch->data, clump->low, share_before);
+        else if (!visible && i + 1 < clumps.count)
+            continue;
+        SCRIPT_ROW(&sketch->data, clump->high, share);
+        written_share = share;
+        written_distance = ruler_distance(&sketch->x, clump->high);
     }
+    free(clumps.items);
 }
 
 void sketch_cumulative(Sketch *sketch)
@@ -194,33 +170,33 @@ void sketch_cumulative(Sketch *sketch)
     sketch_bottom_ruler(sketch);
     for (size_t i = 0; i < sketch->series.count; i++) {
         sketch_block(sketch, i, "value, share of the samples up to it");
-        write_steps(sketch, spread_of(sketch, i));
+        write_cumulative(sketch, spread_of(sketch, i));
     }
 }
 
 /* A Gaussian kernel density at even distances from `first` to `last` along the ruler, scaled to a
- * peak of 1. The bandwidth is Silverman's, but no finer than the cells or the profile's bins, and
- * no coarser than keeps distant modes apart. */
+ * peak of 1. The bandwidth is Silverman's, but no finer than the cells, and no coarser than keeps
+ * distant modes apart. A wide clump widens its own kernel, to blend with its neighbours. */
 static void estimate_density(const Ruler *ruler, const Stats *spread, double first, double last,
                              double density[VIOLIN_CELLS + 1])
 {
     const double cell = (last - first) / VIOLIN_CELLS;
-    const double median = spread->quantile[QUANTILE_MEDIAN];
     const double middle_half = ruler_distance(ruler, spread->quantile[QUANTILE_P75]) -
                                ruler_distance(ruler, spread->quantile[QUANTILE_P25]);
-    const double bin =
-        ruler_distance(ruler, median * FINEST_BIN_RATIO) - ruler_distance(ruler, median);
     const double silverman = 0.9 * middle_half / 1.34 * pow((double)spread->count, -0.2);
-    const double bandwidth = fmax(fmin(silverman, 4 * cell), fmax(cell, bin / 2));
-    for (size_t i = 0; i < spread->histogram.count; i++) {
-        const Clump clump = clump_at(spread, i);
-        const double centre = ruler_distance(ruler, (clump.low + clump.high) / 2);
+    const double bandwidth = fmax(fmin(silverman, 4 * cell), cell);
+    const Clumps clumps = clumps_of(spread);
+    for (size_t i = 0; i < clumps.count; i++) {
+        const double low = ruler_distance(ruler, clumps.items[i].low);
+        const double high = ruler_distance(ruler, clumps.items[i].high);
+        const double width = hypot(bandwidth, (high - low) / 2);
         for (int j = 0; j <= VIOLIN_CELLS; j++) {
-            const double deviations = (first + j * cell - centre) / bandwidth;
+            const double deviations = (first + j * cell - (low + high) / 2) / width;
             if (fabs(deviations) < 4)
-                density[j] += clump.count * exp(-deviations * deviations / 2);
+                density[j] += clumps.items[i].count / width * exp(-deviations * deviations / 2);
         }
     }
+    free(clumps.items);
     double peak = 0;
     for (int j = 0; j <= VIOLIN_CELLS; j++)
         peak = fmax(peak, density[j]);
@@ -232,8 +208,8 @@ static void estimate_density(const Ruler *ruler, const Stats *spread, double fir
 static void write_violin(Sketch *sketch, const Ruler *ruler, const Stats *spread, double place,
                          double half_width)
 {
-    const double least = clump_at(spread, 0).low;
-    const double most = clump_at(spread, spread->histogram.count - 1).high;
+    const double least = (double)spread->min;
+    const double most = (double)spread->max;
     const double first = ruler_distance(ruler, least);
     const double last = ruler_distance(ruler, most);
     const double median = spread->quantile[QUANTILE_MEDIAN];

@@ -50,7 +50,12 @@ static void mark_entry(const Trends *trends, TrendKind kind, size_t entry, doubl
                  : round(least) == round(most)
                      ? text_format("%zu labels: %+.0f%%", count, most)
                      : text_format("%zu labels: %+.0f%% to %+.0f%%", count, least, most);
-    figure_add_mark(figure, x, text);
+    /* Among many entries, this one's name may be missing from the axis. */
+    char *name = trends_entry_name(&trends->history->entries.items[entry]);
+    char *mark = text_format("%s, %s", name, text);
+    figure_add_mark(figure, x, mark);
+    free(mark);
+    free(name);
     free(text);
 }
 

@@ -81,7 +81,7 @@ class ContentTest(NavcTest):
             self.assertEqual([row[:2] for row in line], [[4096, 8e9], [1 << 20, 8e9]])
         [changes] = blocks_in(self.out / f"{COMBINED}/biggest_changes.dat")
         self.assertEqual([row[1] for row in changes], [4e6, 2_732_664, 2e6, -1_399_332])
-        self.assertLessEqual({"fresh (new)", "light (vanished)"},
+        self.assertLessEqual({"new: fresh", "vanished: light"},
                              set(texts_in(self.out / f"{COMBINED}/biggest_changes.svg")))
         self.assertEqual(len(read_csv(self.out / f"a/{KERNELS}/kmeans_clusters.csv")), 3)
 

@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "common/hash.h"
+#include "report/draw/clumps.h"
 #include "report/draw/lettering.h"
 #include "report/draw/ruler.h"
 #include "report/draw/script.h"
@@ -127,6 +128,22 @@ static void shortened_names_fit_and_stay_apart(void **state)
     free(names.items);
 }
 
+static void samples_within_one_bin_are_parted_at_the_quantiles(void **state)
+{
+    (void)state;
+    int64_t samples[100];
+    for (int64_t i = 0; i < 100; i++)
+        samples[i] = (1 << 20) + i * i;
+    Stats *stats = stats_of_sorted(samples, COUNT_OF(samples));
+    assert_int_equal(stats->histogram.count, 1);
+    const Clumps clumps = clumps_of(stats);
+    for (size_t i = 0; i < COUNT_OF(samples); i++)
+        assert_true(fabs(clumps_below(&clumps, (double)samples[i]) - (double)i) <= 4);
+    assert_true(clumps_below(&clumps, INFINITY) == 100);
+    free(clumps.items);
+    stats_free(stats);
+}
+
 static void quoted_text_holds_nothing_that_gnuplot_acts_on(void **state)
 {
     (void)state;
@@ -144,6 +161,7 @@ int main(void)
         cmocka_unit_test(a_logarithmic_axis_keeps_zero_and_yields_to_negatives),
         cmocka_unit_test(any_range_holds_its_values_and_has_ticks_that_do_not_touch),
         cmocka_unit_test(shortened_names_fit_and_stay_apart),
+        cmocka_unit_test(samples_within_one_bin_are_parted_at_the_quantiles),
         cmocka_unit_test(quoted_text_holds_nothing_that_gnuplot_acts_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
