@@ -93,12 +93,18 @@ void charts_breakdown(const Report *report, size_t run)
                   knows_parts(report, run) ? chart_parts(report, run) : chart_sums(report, run));
 }
 
-static void add_mover(Figure *figure, const ComparedName *name)
+static void add_mover(Figure *figure, const Report *report, const ComparedName *name)
 {
     const Presence presence = name->largest->presence;
-    const bool marked = presence == PRESENCE_NEW || presence == PRESENCE_VANISHED;
-    char *label = marked ? text_format("%s: %s", comparison_status(name->largest), name->name)
-                         : text_copy(name->name);
+    if (presence != PRESENCE_NEW && presence != PRESENCE_VANISHED) {
+        figure_add_category(figure, name->name);
+        return;
+    }
+    size_t alike = 0;
+    for (size_t g = 0; g < report->groups.count; g++)
+        alike += comparison_measure(report, name, g).presence == presence;
+    char *label = text_format("%s%s: %s", comparison_status(name->largest),
+                              alike + 1 < report->groups.count ? " in some" : "", name->name);
     figure_add_category(figure, label);
     free(label);
 }
@@ -119,7 +125,7 @@ void charts_changes(const Report *report)
         (Axis){0}, subject_compared_axis(report, "Change in time"));
     free(title);
     for (size_t i = 0; i < comparison->movers.count && i < CHANGES_SHOWN; i++)
-        add_mover(figure, comparison->movers.items[i]);
+        add_mover(figure, report, comparison->movers.items[i]);
     for (size_t g = 0; g < report->groups.count; g++) {
         if (g == report->baseline)
             continue;

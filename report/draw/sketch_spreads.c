@@ -53,7 +53,10 @@ static Bins choose_bins(const Ruler *ruler, double samples)
         return (Bins){0};
     const double span = log(ruler->most / ruler->least_positive);
     const double wanted = fmin(fmax(ceil(3 * sqrt(samples)), 2 * FEWEST_BINS), MOST_BINS);
-    const double width = fmax(span / (wanted - 1), log(FINEST_BIN_RATIO));
+    /* No finer than the profile's bins, but a narrow span still gets as many as its quantiles. */
+    const double finest =
+        fmin(log(FINEST_BIN_RATIO), span > 0 ? fmax(span / QUANTILE_COUNT, 1e-6) : 1);
+    const double width = fmax(span / (wanted - 1), finest);
     Bins bins = {.count = (size_t)fmax(round(span / width) + 1, FEWEST_BINS)};
     const double first = log(ruler->least_positive) - ((double)bins.count * width - span) / 2;
     /* Equal samples would otherwise lie on the edge between the middle two bins. */
