@@ -75,6 +75,11 @@ static void add_total(const Report *report, const Explanation *explanation, Cloc
                       diff_format_change(total_ns[AFTER] - total_ns[BEFORE]).text);
 }
 
+static size_t count_processes(const Report *report, size_t group)
+{
+    return report->runs[report->timing->groups[group].middle[0]].profile->processes.count;
+}
+
 static char *make_sentence(const Report *report, const TreeChange *change)
 {
     Buffer text = {0};
@@ -94,17 +99,24 @@ static char *make_sentence(const Report *report, const TreeChange *change)
         buffer_add_char(&text, '.');
     }
     if (!text.length)
-        buffer_add(&text, "The call trees have no time to compare.");
-    else if (report->timing->groups[change->group].obstacle != OBSTACLE_NONE)
+        return text_copy("The call trees have no time to compare.");
+    const size_t before = count_processes(report, report->baseline);
+    const size_t after = count_processes(report, change->group);
+    if (before && after && before != after)
+        buffer_printf(&text, " Times are summed over processes: %zu before and %zu after.", before,
+                      after);
+    if (report->timing->groups[change->group].obstacle != OBSTACLE_NONE)
         buffer_add(&text, " These are differences in what was recorded, not in speed.");
     return buffer_take(&text);
 }
 
-/* Where the cause lies: the end of its path, short of itself and of any launch. */
+/* The path to the range or operator around the cause. */
 static void add_place(const Diff *diff, const Cause *cause, Buffer *out)
 {
-    const size_t within = diff->nodes[cause->node].within;
-    if (!within)
+    size_t within = diff->nodes[cause->node].within;
+    while (within && outline_is_python_frame(diff->tree.nodes.items[within].name))
+        within = diff->nodes[within].within;
+    if (diff->tree.nodes.items[within].kind != NODE_RANGE)
         return;
     char *path = outline_path(&diff->tree, within);
     char *shown = text_shorten(path, SUMMARY_PATH_LENGTH);

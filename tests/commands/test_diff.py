@@ -107,6 +107,15 @@ class DiffTest(NavcTest):
         self.assertEqual([row["Name"] for row in self.table("old/Call Tree/hot_paths")[:4]],
                          ["gemm", "gemm_t", "fill", "step"])
 
+    def test_reports_say_when_sums_are_not_speeds(self) -> None:
+        wider = training()
+        wider.process().kernel("gemm", 1000, 2000, launch=(100, 200))
+        runs = self.export("one", training()), self.export("long", training(12)), self.export("two", wider)
+        self.navc("-df", *runs, *QUICK, "-o", "out")
+        changes = by_name(read_json(self.folder / "out/report.json")["call_tree_changes"], "label")
+        self.assertIn("not in speed", changes["long"]["summary"])
+        self.assertIn("summed over processes: 1 before and 2 after", changes["two"]["summary"])
+
     @needs_plain_build
     def test_ten_thousand_siblings_in_little_memory(self) -> None:
         def limit_memory() -> None:
