@@ -25,7 +25,8 @@ def training(steps: int = 4, *, gemm_ns: int = 4000, backward_ns: int = 2000) ->
     for start in range(100_000, 100_000 * (steps + 1), 100_000):
         process.range("step", start, start + 90_000)
         process.operator("aten::mm", start + 100, start + 900, shapes=[[8, 16], [16, 4]])
-        process.kernel("gemm", start + 1000, start + 1000 + gemm_ns, launch=(start + 200, start + 300))
+        process.kernel("gemm", start + 1000, start + 1000 + gemm_ns,
+                       launch=(start + 200, start + 300))
         backward.operator("MmBackward", start + 40_000, start + 41_000)
         backward.kernel("gemm_t", start + 50_000, start + 50_000 + backward_ns,
                         launch=(start + 40_100, start + 40_200))
@@ -70,7 +71,8 @@ class DiffTest(NavcTest):
         for i in range(2):
             process.range(f"aten::mm, op_id = {i}, sizes = [[8, 16]], input_op_ids = [({i},0)]",
                           1000 * i, 1000 * i + 900)
-            process.kernel("gemm", 1000 * i + 500, 1000 * i + 800, launch=(1000 * i + 1, 1000 * i + 9))
+            process.kernel("gemm", 1000 * i + 500, 1000 * i + 800,
+                           launch=(1000 * i + 1, 1000 * i + 9))
         export = self.export("run", trace)
         self.diff(export, export)
         (row,) = self.table("gpu_operations")
@@ -81,11 +83,12 @@ class DiffTest(NavcTest):
         export = self.export("run", training())
         self.assertIn("No change.", self.diff(export, export))
         for row in self.table("merged_tree"):
-            self.assertEqual((row["Status"], row["GPU Time Change (ns)"], row["Host Time Change (ns)"]),
-                             ("both", "0", "0"))
+            changes = row["GPU Time Change (ns)"], row["Host Time Change (ns)"]
+            self.assertEqual((row["Status"], *changes), ("both", "0", "0"))
 
     def test_steps_make_captures_of_unequal_length_comparable(self) -> None:
-        runs = self.export("short", training(4)), self.export("long", training(12, backward_ns=2500))
+        runs = (self.export("short", training(4)),
+                self.export("long", training(12, backward_ns=2500)))
         self.assertIn("unequal work", self.diff(*runs))
         summary = self.diff(*runs, "--step", "step")
         self.assertNotIn("unequal work", summary)
@@ -100,7 +103,8 @@ class DiffTest(NavcTest):
         self.assertEqual(self.causes("Combined Statistics/Call Tree/new/causes"),
                          {"gemm": 8000, "gemm_t": 8000, "(everything else)": 0})
         (change,) = read_json(self.folder / "out/report.json")["call_tree_changes"]
-        self.assertEqual(change["gpu"]["causes"][0]["path"], "step > aten::mm > cudaLaunchKernel > gemm")
+        self.assertEqual(change["gpu"]["causes"][0]["path"],
+                         "step > aten::mm > cudaLaunchKernel > gemm")
         nodes = self.table("old/Call Tree/call_tree")
         self.assertEqual(total(nodes, "Self GPU Time (ns)"), 35_000)
         self.assertEqual(total(nodes, "Self Host Time (ns)"), int(nodes[0]["Host Time (ns)"]))
@@ -110,7 +114,8 @@ class DiffTest(NavcTest):
     def test_reports_say_when_sums_are_not_speeds(self) -> None:
         wider = training()
         wider.process().kernel("gemm", 1000, 2000, launch=(100, 200))
-        runs = self.export("one", training()), self.export("long", training(12)), self.export("two", wider)
+        runs = (self.export("one", training()), self.export("long", training(12)),
+                self.export("two", wider))
         self.navc("-df", *runs, *QUICK, "-o", "out")
         changes = by_name(read_json(self.folder / "out/report.json")["call_tree_changes"], "label")
         self.assertIn("not in speed", changes["long"]["summary"])
@@ -140,7 +145,7 @@ class DiffTest(NavcTest):
             self.assertTrue(text.replace("\n", "").isprintable())
         rows = self.table("gpu_operations")
         self.assertEqual(len(rows), len(AWKWARD_NAMES))
-        self.assertFalse([text for row in rows for text in row.values() if text[:1] in tuple("=+-@")])
+        self.assertFalse({text[:1] for row in rows for text in row.values()} & set("=+-@"))
         self.assert_nothing_escaped()
 
     def test_a_failure_leaves_the_earlier_diff(self) -> None:

@@ -57,7 +57,8 @@ Time (ns)  COUNT  name
                 ("note/%", "loss", 100), ("util", "matmul", 0.5), ("util", "relu", 0.8),
                 ("util", "layer1", 0.4)):
             with self.subTest(metric=metric, name=name):
-                self.assertAlmostEqual(self.values(self.model, metric)[name], expected, delta=1e-12 * expected)
+                self.assertAlmostEqual(self.values(self.model, metric)[name], expected,
+                                       delta=1e-12 * expected)
 
     def test_what_is_unknown_is_missing(self) -> None:
         for metric, name in (("util", "loss"), ("tflop16/s", "relu"), ("note", "ROOT")):
@@ -68,7 +69,8 @@ Time (ns)  COUNT  name
                 (("-i", "matmul"), "ROOT layer1 matmul gemm"), (("-e", r"^layer\d"), "ROOT loss"),
                 (("-i", "(?i)LAYER", "-e", ".*mul.*"), "ROOT layer1 relu"),
                 (("-m", "time/us", "-t", "4"), "ROOT layer1 matmul gemm loss"),
-                (("-m", "util", "-t", "0.7"), "ROOT layer1 relu"), (("-d", "1"), "ROOT layer1 loss"),
+                (("-m", "util", "-t", "0.7"), "ROOT layer1 relu"),
+                (("-d", "1"), "ROOT layer1 loss"),
                 (("-m", "count", "--sort", "-d", "2"), "ROOT layer1 relu matmul loss")):
             self.assertEqual(" ".join(self.rows(self.model, *flags)), names, flags)
 
@@ -127,12 +129,14 @@ Time (ns)  COUNT  name
             reader, writer = pty.openpty()
             self.addCleanup(os.close, reader)
             self.addCleanup(os.close, writer)
-            self.navc("view", self.model, stdout=writer, env={"TERM": "xterm", "NO_COLOR": no_color})
+            self.navc("view", self.model, stdout=writer,
+                      env={"TERM": "xterm", "NO_COLOR": no_color})
             self.assertEqual(b"\x1b[" in os.read(reader, 4096), coloured)
 
     def test_wrong_usage(self) -> None:
         self.assertIn("- flops16\n", self.navc("view", self.model, "-l").stdout)
-        for flags, saying in ((("-m", "tiem"), "did you mean 'time'"), (("-m", "tflop8/s"), "no metric"),
+        for flags, saying in ((("-m", "tiem"), "did you mean 'time'"),
+                              (("-m", "tflop8/s"), "no metric"),
                               (("-m", "time,"), "-m"), (("-i", "("), "regular expression"),
                               (("--folded", "-m", "util"), "adds up"), ((self.model,), "one file")):
             self.fails("view", self.model, *flags, saying=saying, status=2)
@@ -166,12 +170,12 @@ Time (ns)  COUNT  name
         other = write_hatchet(self.folder / "other.hatchet",
                               [scope("a", kernel("gemm", 3000, 2)), kernel("gemm", 600, 1)])
         self.navc("-df", self.model, other, "--figures", "none", "--tables", "csv", "-o", "out")
-        totals = by_name(read_csv(self.folder / "out/Combined Statistics/Call Tree/other/totals.csv"),
-                         "Total")
+        folder = self.folder / "out/Combined Statistics/Call Tree/other"
+        totals = by_name(read_csv(folder / "totals.csv"), "Total")
         self.assertEqual(totals["Kernels"]["Time Change (ns)"], "-6400")
         (gemm,) = self.extract(other)["kernels"]
-        self.assertEqual([gemm["duration_ns"][key] for key in ("count", "total", "mean", "median", "max")],
-                         [3, 3600, 1200, None, None])
+        keys = "count", "total", "mean", "median", "max"
+        self.assertEqual([gemm["duration_ns"][key] for key in keys], [3, 3600, 1200, None, None])
         self.assertEqual(self.stacks("profile.json"), {"a;gemm": 3000, "gemm": 600})
 
     @needs_shared
@@ -204,7 +208,8 @@ class TraceTest(ViewTest):
         trace = Trace()
         process = trace.process()
         for i in range(40):
-            process.kernel(f"k{i}", 1000 * i + 100, 1000 * i + 101 + i, launch=(1000 * i, 1000 * i + 50))
+            process.kernel(f"k{i}", 1000 * i + 100, 1000 * i + 101 + i,
+                           launch=(1000 * i, 1000 * i + 50))
         config = self.folder / "config.json"
         config.write_text(json.dumps({"extract": {"tree_node_limit": 14}}))
         flags = (write_nsys(trace, self.folder / "run.sqlite"), "--config", config)
