@@ -1,6 +1,7 @@
 /* Reading input files side by side, and merging them into their runs' profiles. */
 #include "cli/input.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
@@ -143,6 +144,28 @@ static int team_size(const Reading *reading, size_t first, size_t end)
     return (int)number_min(useful, number_min(reading->extract.workers, (int64_t)(end - first)));
 }
 
+/* Whose turn it is to hand a profile over. OpenMP's `ordered` spins while it waits, which on a
+ * shared machine takes the processor from the very thread that is awaited. */
+typedef struct {
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    size_t file;
+} Turn;
+
+static void await_turn(Turn *turn, size_t file)
+{
+    pthread_mutex_lock(&turn->mutex);
+    while (turn->file != file)
+        pthread_cond_wait(&turn->changed, &turn->mutex);
+}
+
+static void end_turn(Turn *turn)
+{
+    turn->file++;
+    pthread_cond_broadcast(&turn->changed);
+    pthread_mutex_unlock(&turn->mutex);
+}
+
 static bool read_side_by_side(const Reading *reading, size_t first, size_t end, Error *error)
 {
     ExtractOptions options = reading->extract;
@@ -150,22 +173,23 @@ static bool read_side_by_side(const Reading *reading, size_t first, size_t end, 
     options.show_progress = false;
     char *title = text_format("reading %zu files", end - first);
     Progress *progress = log_progress_begin(title, (int64_t)(end - first));
+    Turn turn = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, first};
+    atomic_size_t next = first;
     atomic_bool ok = true;
-#pragma omp parallel for ordered schedule(dynamic) num_threads(team_size(reading, first, end))
-    for (size_t i = first; i < end; i++) {
+#pragma omp parallel num_threads(team_size(reading, first, end))
+    for (size_t i = next++; i < end; i = next++) {
         Error failure = {0};
         Profile *profile = ok ? read_file(&reading->files[i], &options, &failure) : NULL;
-#pragma omp ordered
-        {
-            if (!ok) {
-                profile_free(profile);
-            } else if (reading->take(reading->context, i, profile, &failure)) {
-                log_progress_add(progress, 1);
-            } else {
-                *error = failure;
-                ok = false;
-            }
+        await_turn(&turn, i);
+        if (!ok) {
+            profile_free(profile);
+        } else if (reading->take(reading->context, i, profile, &failure)) {
+            log_progress_add(progress, 1);
+        } else {
+            *error = failure;
+            ok = false;
         }
+        end_turn(&turn);
     }
     log_progress_end(progress);
     free(title);

@@ -290,6 +290,14 @@ class Jobs(StudyTest):
                              status=1)
         self.assertEqual(result.stderr.count("stopped before it came to this input"), 3)
 
+    def test_a_killed_extraction_is_explained(self):
+        (self.folder / "np2/rank2.nsys-rep").write_bytes(REPORT_MARK)
+        script = SBATCH.replace('bash "$argument"', 'TASK=$BASHPID exec bash "$argument"')
+        for victims, saying in (("$PPID", "ended by signal 9"), ("$TASK $PPID", "extract-0.log")):
+            self.stand_in("nsys", f"kill -KILL {victims}")
+            self.submit("--wait", script=script, status=1)
+            self.assertRegex(self.note(), f"np2/rank2.nsys-rep: .*{saying}")
+
     def test_a_refusal_is_quoted(self):
         result = self.submit(script="echo 'Invalid account' >&2; exit 1", status=1)
         self.assertIn("Invalid account", result.stderr)
