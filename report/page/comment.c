@@ -29,7 +29,7 @@ typedef struct {
 static const struct {
     Chapter chapter;
     const char *ending;
-} shown_across[] = {{CHAPTER_SCALING, ""}, {CHAPTER_COMPARISON, "biggest_changes"}};
+} shown_across[] = {{CHAPTER_SCALING, "scaling_summary"}, {CHAPTER_COMPARISON, "biggest_changes"}};
 
 static void end_block(Comment *comment)
 {

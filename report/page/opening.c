@@ -131,7 +131,7 @@ static void write_headline(const Report *report, Buffer *out)
 void opening_write_summary(Document *document, Buffer *out)
 {
     const Report *report = document->report;
-    const Exhibit *curve = digest_exhibit(report, CHAPTER_SCALING, ALL_RUNS, "", false);
+    const Exhibit *curve = digest_exhibit(report, CHAPTER_SCALING, ALL_RUNS, "speedup", false);
     write_headline(report, out);
     buffer_add(out, curve ? "<div class=\"beside\"><div>" : "<div><div>");
     write_key_figures(report, report->run_count == 1 ? 0 : ALL_RUNS, out);
