@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from tests.commands.support import ROOT, TRACES, NavcTest, by_name, needs_shared, read_json
 from tests.generator import CopyKind, Memory, Trace, write_nsys
-from tests.generator.scenario import STEP, Workload, write_run
+from tests.generator.scenario import STEP, Workload, series_arguments, write_series
 
 US, MS = 1000, 1_000_000
 QUICK = ("--figures", "none", "--tables", "csv", "-nimo", "-nsmo", "-nsd")
@@ -249,9 +249,8 @@ class ComparisonRules(FindingsTest):
         return by_name(self.report("-df", *files, "-mdl", labels, *flags)["findings"][::-1], "id")
 
     def study(self, workload, sizes=(1, 4)):
-        runs = [write_run(workload, size, self.folder / "study") for size in sizes]
-        return self.report("-df", *(run.path for run in runs), "--step", STEP,
-                           "-mdl", ",".join(run.label for run in runs))["findings"]
+        runs = write_series(self.folder / "study", workload, sizes)
+        return self.report(*series_arguments(runs), "--step", STEP)["findings"]
 
     def test_equal_runs_have_no_finding(self):
         self.assertEqual(self.compare(loop(), loop()), {})
