@@ -60,7 +60,7 @@ static double share_of_idle(const Inquiry *inquiry, double idle_ns)
 
 static void tell_cause(const Inquiry *inquiry, const Cause *cause, Finding *finding)
 {
-    if (cause->range.node) {
+    if (cause->wrapper && cause->range.node) {
         inquiry_say(&finding->evidence, "The host was in %s for %s, %s of the idle time%s",
                     NAME(cause->wrapper->name), TIME(cause->range.idle_ns),
                     SHARE(share_of_idle(inquiry, cause->range.idle_ns)),

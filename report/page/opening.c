@@ -102,6 +102,30 @@ static void write_warnings(const Report *report, Buffer *out)
     text_list_free(&warnings);
 }
 
+/* The end of the first sentence or clause, outside the quotation marks around labels. */
+static const char *first_stop(const char *text)
+{
+    int quotes = 0;
+    for (; *text; text++) {
+        quotes += *text == '"' || text_starts_with(text, "“") || text_starts_with(text, "”");
+        if (quotes % 2 == 0 && (*text == '.' || *text == ';') && (text[1] == ' ' || !text[1]))
+            break;
+    }
+    return text;
+}
+
+/* Its first clause is the heading, and the rest follows in smaller type. */
+static void write_verdict(const char *verdict, Buffer *out)
+{
+    const char *stop = first_stop(verdict);
+    char *heading = text_format("%.*s", (int)(stop - verdict), verdict);
+    const bool is_long = text_length(heading) > LONG_HEADLINE_CHARACTERS;
+    html_add_between(out, is_long ? "<h1 class=\"long\">" : "<h1>", heading, "</h1>\n");
+    if (stop[0] && stop[1])
+        html_add_between(out, "<p class=\"lead\">", stop + 2, "</p>\n");
+    free(heading);
+}
+
 static void write_headline(const Report *report, Buffer *out)
 {
     const char *headline = digest_headline(report);
@@ -116,9 +140,7 @@ static void write_headline(const Report *report, Buffer *out)
                                                     : "medium");
         html_add_between(out, "", report->gate->verdict, "</p>\n");
     }
-    html_add_between(
-        out, text_length(headline) > LONG_HEADLINE_CHARACTERS ? "<h1 class=\"long\">" : "<h1>",
-        headline, "</h1>\n");
+    write_verdict(headline, out);
     if (top && top->title != headline) {
         buffer_add(out, "<p class=\"lead\"><a href=\"#findings\">Top finding</a>");
         html_add_between(out, " in ", top->run == ALL_RUNS ? NULL : report->runs[top->run].name,
