@@ -4,6 +4,7 @@
 
 #include "common/index.h"
 #include "common/number.h"
+#include "common/text.h"
 
 typedef struct {
     Blame blame;
@@ -14,6 +15,21 @@ typedef struct {
 
 typedef VECTOR(Suspect) Suspects;
 
+/* Each node's idle time, less that within MPI calls: those waits count as communication. */
+static double *idle_outside_mpi(const Tree *tree)
+{
+    double *idle_ns = memory_new(tree->nodes.count, sizeof *idle_ns);
+    for (size_t i = tree->nodes.count; i-- > 1;) {
+        const TreeNode *node = &tree->nodes.items[i];
+        const double own_ns = (double)number_max(node->idle_ns, 0);
+        const bool mpi = text_starts_with(node->name, node->kind == NODE_CALL ? "MPI_" : "MPI:");
+        const double in_mpi_ns = mpi ? own_ns : idle_ns[i]; /* so far, the sum of its children's */
+        idle_ns[node->parent] += in_mpi_ns;
+        idle_ns[i] = own_ns - in_mpi_ns;
+    }
+    return idle_ns;
+}
+
 /* One for each name of this kind that holds any idle time, in the tree's order. */
 static Suspects gather(const Tree *tree, NodeKind kind)
 {
@@ -21,13 +37,14 @@ static Suspects gather(const Tree *tree, NodeKind kind)
     Index names = {0};
     size_t *sizes = tree_subtree_sizes(tree);
     size_t *depths = memory_new(tree->nodes.count, sizeof *depths);
+    double *idle_ns = idle_outside_mpi(tree);
     bool drives_gpu = false;
     for (size_t i = 1; i < tree->nodes.count; i++) {
         const TreeNode *node = &tree->nodes.items[i];
         depths[i] = depths[node->parent] + 1;
         if (depths[i] == 1)
             drives_gpu = node->gpu_ops > 0;
-        if (node->kind != kind || node->idle_ns <= 0)
+        if (node->kind != kind || idle_ns[i] <= 0)
             continue;
         const size_t number = index_add_text(&names, node->name);
         if (number >= suspects.count)
@@ -36,7 +53,7 @@ static Suspects gather(const Tree *tree, NodeKind kind)
         if (i < suspect->counted_until)
             continue;
         suspect->counted_until = i + sizes[i];
-        suspect->blame.idle_ns += (double)node->idle_ns;
+        suspect->blame.idle_ns += idle_ns[i];
         suspect->blame.gpu_ns += (double)number_max(node->gpu_ns, 0);
         if (!suspect->blame.node || node->idle_ns > suspect->blame.node->idle_ns) {
             suspect->blame.node = node;
@@ -44,6 +61,7 @@ static Suspects gather(const Tree *tree, NodeKind kind)
             suspect->drives_gpu = drives_gpu;
         }
     }
+    free(idle_ns);
     free(depths);
     free(sizes);
     index_free(&names);

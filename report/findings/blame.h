@@ -1,4 +1,4 @@
-/* Which range or call the host was in while its GPUs stood idle. */
+/* Which range or call the host was in while its GPUs stood idle, outside MPI calls. */
 #ifndef NAVC_REPORT_FINDINGS_BLAME_H
 #define NAVC_REPORT_FINDINGS_BLAME_H
 

@@ -3,6 +3,7 @@
 
 #include "report/findings/rules.h"
 #include "report/scaling/repeats.h"
+#include "report/scaling/scaling.h"
 #include "report/tables/comparison.h"
 
 static const char *label_of(const Report *report, size_t group)
@@ -120,6 +121,21 @@ static double workers_of(const Report *report, size_t group)
     return fmax((double)report->timing->runs[run].workers.count, 1);
 }
 
+static bool communicates(const ComparedName *name)
+{
+    return name->topic == TOPIC_COMMUNICATION || text_starts_with(name->name, "nccl");
+}
+
+/* Added communication costs only as far as it is exposed, and not spent waiting for a busier rank. */
+static double stake_of(const Report *report, const Move *move)
+{
+    const ScalingPoint *point = scaling_point(report->scaling, move->group);
+    const double exposed_ns = point ? number_real(point->loss_ns[LOSS_COMMUNICATION])
+        : report->timing->groups[move->group].part_ns[PART_COMMUNICATION] - baseline_of(report)->part_ns[PART_COMMUNICATION];
+    const bool added = communicates(move->name) && move->calls_after > 0 && !move->per_call;
+    return added && exposed_ns < move->change_ns ? fmax(exposed_ns, 0) : move->change_ns;
+}
+
 static bool is_noise(const Report *report, const ComparedName *name, size_t group)
 {
     const NameTest *test = repeats_find(report->timing->repeats, group, name->source, name->name);
@@ -156,14 +172,15 @@ static int largest_first(const void *left, const void *right)
     return order ? order : strcmp(a->name->name, b->name->name);
 }
 
-/* The configuration in which a name of this presence changed most. */
+/* The configuration in which a name of this presence changed most; of a study, the largest size. */
 static Move largest_move(const Inquiry *inquiry, const ComparedName *name, Presence presence)
 {
-    const Measure base = comparison_measure(inquiry->report, name, inquiry->report->baseline);
-    Move largest = {0};
+    const Report *report = inquiry->report;
+const ScalingPoint *last = report->scaling ? &report->scaling->points.items[report->scaling->points.count - 1] : NULL;
+    const Measure base = comparison_measure(report, name, report->baseline);
+Move largest = {0};
     for (size_t i = 0; i < name->measures.count; i++) {
-        if (name->measures.items[i].presence != presence)
-            continue;
+        if (name->measures.items[i].presence != presence || (last && last->group != report->baseline && name->measures.items[i].group != last->group)) continue;
         const Move move = move_of(inquiry, name, &base, &name->measures.items[i]);
         if (move.change_ns > largest.change_ns)
             largest = move;
@@ -193,9 +210,10 @@ static void raise_moves(Inquiry *inquiry, Presence presence,
         const double whole_ns = report->scaling && presence != PRESENCE_VANISHED
                                     ? report->timing->groups[move->group].time.median
                                     : base->time.median;
-        Finding *finding =
-            inquiry_raise(inquiry, inquiry_grade_or_low(inquiry, move->change_ns / whole_ns),
-                          move->change_ns, whole_ns);
+        const double stake_ns = stake_of(report, move);
+/* A study's own finding already grades its communication. */
+const bool detail = report->scaling && communicates(move->name) && presence != PRESENCE_VANISHED;
+ Finding *finding = inquiry_raise(inquiry, detail ? SEVERITY_LOW : inquiry_grade_or_low(inquiry, stake_ns / whole_ns), stake_ns, whole_ns);
         finding->subject = text_copy(move->name->name);
         tell(finding, move, label_of(report, move->group));
         if (workers_of(report, move->group) > 1 || report->comparison->per_step)
@@ -218,14 +236,11 @@ static void tell_growth(Finding *finding, const Move *move, const char *label)
     inquiry_say(&finding->title, "%s takes %s as long%s in %s", NAME(move->name->name),
                 RATIO(move->per_call ? slower : move->after_ns / move->before_ns),
                 move->per_call ? " a call" : "", NAME(label));
-    inquiry_say(&finding->evidence, "It grew from %s calls of %s, %s in all, to %s of %s, %s.",
-                COUNT(move->calls_before), TIME(mean_before_ns), TIME(move->before_ns),
-                COUNT(move->calls_after), TIME(mean_after_ns), TIME(move->after_ns));
+    inquiry_say(&finding->evidence, "It grew from %s (%s of %s) to %s (%s of %s).", TIME(move->before_ns), CALLS(move->calls_before), TIME(mean_before_ns), TIME(move->after_ns), CALLS(move->calls_after), TIME(mean_after_ns));
     if (more_calls)
         inquiry_say(&finding->advice, "It runs more often. Find the caller that issues the extra "
                                       "calls: navc diff names the range.");
-    else if (move->name->topic == TOPIC_KERNELS && move->name->source != SECTION_NCCL &&
-             !text_starts_with(move->name->name, "nccl"))
+    else if (move->name->topic == TOPIC_KERNELS && !communicates(move->name))
         inquiry_say(&finding->advice, "Each launch is slower. Compare its inputs, launch shape and "
                                       "build flags, and check what now shares the GPU with it.");
     else
@@ -236,10 +251,10 @@ static void tell_growth(Finding *finding, const Move *move, const char *label)
 static void tell_appearance(Finding *finding, const Move *move, const char *label)
 {
     inquiry_say(&finding->title, "%s is new in %s", NAME(move->name->name), NAME(label));
-    inquiry_say(&finding->evidence, "It takes %s in %s calls; the baseline has none.",
-                TIME(move->after_ns), COUNT(move->calls_after));
+    inquiry_say(&finding->evidence, "It takes %s in %s; the baseline has none.",
+                TIME(move->after_ns), CALLS(move->calls_after));
     inquiry_say(&finding->advice, "%s",
-                move->name->topic == TOPIC_COMMUNICATION
+                communicates(move->name)
                     ? "This is a cost of running on several ranks. It matters as far as it is "
                       "exposed: overlap it with computation."
                     : "Check whether it replaces a name that vanished (navc diff pairs renamed and "
@@ -249,8 +264,8 @@ static void tell_appearance(Finding *finding, const Move *move, const char *labe
 static void tell_vanishing(Finding *finding, const Move *move, const char *label)
 {
     inquiry_say(&finding->title, "%s is gone from %s", NAME(move->name->name), NAME(label));
-    inquiry_say(&finding->evidence, "In the baseline it takes %s in %s calls.",
-                TIME(move->before_ns), COUNT(move->calls_before));
+    inquiry_say(&finding->evidence, "In the baseline it takes %s in %s.",
+                TIME(move->before_ns), CALLS(move->calls_before));
     inquiry_say(&finding->advice,
                 "Make sure that it was meant to go. If it was renamed or fused, navc diff pairs it "
                 "with its successor; if it was skipped or not captured, the gain is not real.");

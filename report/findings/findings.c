@@ -53,13 +53,18 @@ static double weight(const Finding *finding)
     return finding->severity == SEVERITY_LOW ? -INFINITY : INFINITY;
 }
 
+static bool precedes(const Finding *a, const Finding *b)
+{
+    return weight(a) != weight(b) ? weight(a) > weight(b) : a->severity < b->severity;
+}
+
 /* An insertion sort: the lists are short, and equals keep the order of the rules. */
 static void rank(Finding *findings, size_t count)
 {
     for (size_t i = 1; i < count; i++) {
         const Finding moved = findings[i];
         size_t to = i;
-        for (; to > 0 && weight(&findings[to - 1]) < weight(&moved); to--)
+        for (; to > 0 && precedes(&moved, &findings[to - 1]); to--)
             findings[to] = findings[to - 1];
         findings[to] = moved;
     }
@@ -83,17 +88,16 @@ static void apply(Inquiry *inquiry, const Rule *rules, size_t count)
 static Spending spending_of(const RunTiming *timing)
 {
     static const TimePart waits[] = {PART_COMMUNICATION, PART_IDLE};
-    const double steps = timing->steps == MISSING ? 1 : (double)timing->steps;
-    Spending spent = {.time_ns = steps * timing->time_ns};
+    Spending spent = {.time_ns = timing->time_ns};
     double least_ns[PART_COUNT];
     double most_compute_ns = NAN;
     for (TimePart part = 0; part < PART_COUNT; part++)
-        least_ns[part] = spent.part_ns[part] = steps * timing->part_ns[part];
+        least_ns[part] = spent.part_ns[part] = timing->part_ns[part];
     for (size_t i = 0; i < timing->workers.count; i++) {
         const double *part_ns = timing->workers.items[i].part_ns;
-        most_compute_ns = fmax(most_compute_ns, steps * part_ns[PART_COMPUTE]);
+        most_compute_ns = fmax(most_compute_ns, part_ns[PART_COMPUTE]);
         for (TimePart part = 0; part < PART_COUNT; part++)
-            least_ns[part] = fmin(least_ns[part], steps * part_ns[part]);
+            least_ns[part] = fmin(least_ns[part], part_ns[part]);
     }
     spent.imbalance_ns = most_compute_ns - spent.part_ns[PART_COMPUTE];
     double unexplained_ns = spent.imbalance_ns;

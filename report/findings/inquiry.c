@@ -44,8 +44,8 @@ Finding *inquiry_raise(Inquiry *inquiry, Severity severity, double stake_ns, dou
 
 Finding *inquiry_raise_on_devices(Inquiry *inquiry, Severity severity, double summed_ns)
 {
-    const double devices = fmax(inquiry->totals.devices, 1);
-    return inquiry_raise(inquiry, severity, summed_ns / devices, inquiry->totals.span_ns / devices);
+    const double shares = fmax(inquiry->totals.devices, 1) * fmax(number_real(inquiry->timing->steps), 1);
+ return inquiry_raise(inquiry, severity, summed_ns / shares, inquiry->totals.span_ns / shares);
 }
 
 void inquiry_say(char **text, const char *format, ...)
@@ -75,6 +75,23 @@ Quoted inquiry_quote(const char *name)
     (void)snprintf(quoted.text, sizeof quoted.text, "“%s”", shortened);
     free(shortened);
     return quoted;
+}
+
+Quoted inquiry_calls(double count)
+{
+    Quoted words;
+    (void)snprintf(words.text, sizeof words.text, "%s call%s", COUNT(count), count == 1 ? "" : "s");
+    return words;
+}
+
+Quoted inquiry_part(const Inquiry *inquiry, TimePart part)
+{
+    Quoted words;
+    const char *worker = inquiry->totals.devices > 0 ? " on the mean GPU" : " on the mean rank";
+    (void)snprintf(words.text, sizeof words.text, "%s of %s%s%s", TIME(inquiry->spent.part_ns[part]),
+        inquiry->timing->steps == MISSING ? "" : "a step of ", TIME(inquiry->spent.time_ns),
+        inquiry->timing->workers.count > 1 ? worker : "");
+    return words;
 }
 
 double inquiry_lesser(double a, double b)

@@ -15,12 +15,13 @@
 #define COUNT(number) units_format((number), UNIT_COUNT).text
 #define BYTES(number) units_format((number), UNIT_BYTES).text
 #define RATIO(number) units_format((number), UNIT_RATIO).text
+#define CALLS(number) inquiry_calls(number).text
 #define NAME(name) inquiry_quote(name).text
 
 /* Below every threshold. */
 #define SEVERITY_NONE SEVERITY_COUNT
 
-/* How the mean worker spent the timed part of a run, which under --step is all its steps. NAN where
+/* How the mean worker spent the timed part of a run, which under --step is one step. NAN where
  * the profile cannot tell. */
 typedef struct {
     double time_ns;
@@ -54,7 +55,8 @@ Severity inquiry_grade_or_low(const Inquiry *inquiry, double share);
 /* Adds a finding whose stake is a part of `whole_ns`. It is good until the next is added. */
 Finding *inquiry_raise(Inquiry *inquiry, Severity severity, double stake_ns, double whole_ns);
 
-/* The same for a stake that is summed over the run's devices, which work side by side. */
+/* The same for a stake that is summed over the run's devices, which work side by side. Under
+ * --step it is spread over the steps. */
 Finding *inquiry_raise_on_devices(Inquiry *inquiry, Severity severity, double summed_ns);
 
 /* Appends to a finding's title, evidence or advice, after a space unless it is the first. */
@@ -68,6 +70,12 @@ typedef struct {
 } Quoted;
 
 Quoted inquiry_quote(const char *name);
+
+/* "1 call", "1,200 calls". */
+Quoted inquiry_calls(double count);
+
+/* "12 ms of 80 ms", "of a step of 80 ms", or the same "on the mean rank". */
+Quoted inquiry_part(const Inquiry *inquiry, TimePart part);
 
 /* The smaller of the two; unlike fmin, NAN if either is. */
 double inquiry_lesser(double a, double b);

@@ -34,7 +34,10 @@ static void advise_on_kernel(const Inquiry *inquiry, const Entry *kernel, Findin
         inquiry_say(&finding->advice,
                     "The name covers %s instantiations; --kernel-names demangled tells them apart.",
                     COUNT(variants));
-    if (duration->mean <= number_real(inquiry->profile->tiny_kernel_ns))
+    if (finding->severity == SEVERITY_LOW)
+        inquiry_say(&finding->advice, "Kernels are a small part of this run, so see to the larger "
+                                      "findings first. After those, this is the kernel to tune.");
+    else if (duration->mean <= number_real(inquiry->profile->tiny_kernel_ns))
         inquiry_say(&finding->advice, "Its launches are too short to tune one by one: fuse it with "
                                       "its neighbours, or give each launch more data.");
     else
@@ -60,12 +63,12 @@ void rule_dominant_kernel(Inquiry *inquiry)
     /* Launches that overlap on several streams cannot take more than the time spent computing. */
     const bool timed = inquiry->totals.devices > 0;
     const double stake_ns = timed ? fmin(total_ns, inquiry->totals.compute_ns) : total_ns;
-    const double whole_ns = timed ? inquiry->totals.span_ns : fmax(all_ns, inquiry->spent.time_ns);
+    const double whole_ns = timed ? inquiry->totals.span_ns : all_ns;
     const Severity severity = inquiry_grade(inquiry, number_ratio(stake_ns, whole_ns));
     if (severity == SEVERITY_NONE || total_ns < inquiry_limit(inquiry, "kernel_share") * all_ns)
         return;
     Finding *finding = timed ? inquiry_raise_on_devices(inquiry, severity, stake_ns)
-                             : inquiry_raise(inquiry, severity, stake_ns, whole_ns);
+                             : inquiry_raise(inquiry, severity, stake_ns, NAN);
     finding->subject = text_copy(kernel->name);
     inquiry_say(&finding->title, "%s takes %s of all kernel time", NAME(kernel->name),
                 SHARE(total_ns / all_ns));
@@ -73,8 +76,9 @@ void rule_dominant_kernel(Inquiry *inquiry)
                 COUNT((double)duration->count), duration->count == 1 ? "" : "s",
                 TIME(duration->mean), TIME(total_ns),
                 inquiry->totals.devices > 1 ? " over the GPUs" : "");
-    inquiry_say(&finding->evidence, "Twice as fast, it would save up to %s of the run.",
-                SHARE(finding->stake_share / 2));
+    if (timed)
+        inquiry_say(&finding->evidence, "Twice as fast, it would save up to %s of the run.",
+                    SHARE(finding->stake_share / 2));
     advise_on_kernel(inquiry, kernel, finding);
     inquiry_record(finding, "total_ns", total_ns);
     inquiry_record(finding, "launches", (double)duration->count);

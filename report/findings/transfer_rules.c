@@ -30,9 +30,9 @@ void rule_exposed_transfers(Inquiry *inquiry)
     inquiry_say(&finding->title, "Transfers that no kernel overlaps take %s of the time",
                 SHARE(finding->stake_share));
     inquiry_say(&finding->evidence,
-                "For %s of %s the GPU only copied or set memory. %s takes longest: %s transfers "
+                "For %s the GPU only copied or set memory. %s takes longest: %s transfers "
                 "move %s in %s, at %s.",
-                TIME(exposed_ns), TIME(spent->time_ns), NAME(longest->name), COUNT(copies.count),
+                inquiry_part(inquiry, PART_TRANSFERS).text, NAME(longest->name), COUNT(copies.count),
                 BYTES(copies.bytes), TIME(copies.time_ns), bandwidth(copies).text);
     inquiry_say(&finding->advice,
                 "Keep data on the GPU between kernels. What must move, move in chunks from pinned "

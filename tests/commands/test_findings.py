@@ -95,6 +95,21 @@ class HostRules(FindingsTest):
         trace.processes[0].range("main loop", 0, 100 * MS)
         self.assertIsNone(self.fires("gpu-idle", trace, "high")["subject"])
 
+    def test_waits_in_mpi_are_not_blamed_for_idleness(self):
+        def exchange_then_think(process, start, end):
+            process.range("halo", start, start + 3 * MS)
+            process.mpi("MPI_Wait", start, start + 3 * MS)
+            process.range("think", start + 3 * MS, end)
+        findings = self.findings(loop(gap=5 * MS, each=exchange_then_think))
+        self.assertEqual([(rule, finding["subject"]) for rule, finding in findings.items()][:2],
+                         [("exposed-communication", "MPI_Wait"), ("gpu-idle", "think")])
+
+    def test_only_short_gaps_are_put_down_to_launching(self):
+        def advice(gap):
+            return self.findings(loop(kernel=gap, gap=gap, count=50))["gpu-idle"]["advice"]
+        self.assertIn("CUDA graph", advice(100 * US))
+        self.assertNotIn("CUDA graph", advice(10 * MS))
+
     def test_one_long_gap_suggests_a_window(self):
         trace = loop()
         trace.processes[0].kernel("late", 100 * MS, 101 * MS)
