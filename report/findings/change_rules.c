@@ -32,7 +32,8 @@ static size_t furthest_group(const Report *report, double sign)
 static TimePart tell_part(Finding *finding, const GroupTiming *base, const GroupTiming *group,
                           double sign)
 {
-    TimePart found = PART_COUNT;
+    static const char *const nouns[PART_COUNT] = {"Compute time", "Exposed communication", "Transfer time", "Idle time"};
+TimePart found = PART_COUNT;
     double most_ns = 0;
     for (TimePart part = 0; part < PART_COUNT; part++) {
         const double moved_ns = sign * (group->part_ns[part] - base->part_ns[part]);
@@ -42,9 +43,42 @@ static TimePart tell_part(Finding *finding, const GroupTiming *base, const Group
         }
     }
     if (found != PART_COUNT)
-        inquiry_say(&finding->evidence, "%s moved most, from %s to %s.", time_parts[found].title,
+        inquiry_say(&finding->evidence, "%s moved most, from %s to %s.", nouns[found],
                     TIME(base->part_ns[found]), TIME(group->part_ns[found]));
     return found;
+}
+
+/* A range's idle time on the mean device, and in a step under --step. */
+static double idle_within(const Report *report, size_t run, const Entry *range)
+{
+    const RunTiming *timing = &report->timing->runs[run];
+    const double shares = (double)timing->workers.count * fmax(number_real(timing->steps), 1);
+    return range ? number_ratio(number_real(range->tally[TALLY_IDLE_NS]), shares) : 0;
+}
+
+/* Names the range in which the GPU idles longer in the slower run, if one explains half of that.
+ * Ranges that launch most of the work, such as the main loop, explain nothing. */
+static void tell_idle_range(const Report *report, Finding *finding, const GroupTiming *slow,
+                            const GroupTiming *fast)
+{
+    const Profile *profile = report->runs[slow->middle[0]].profile;
+    const Section *others = &report->runs[fast->middle[0]].profile->section[SECTION_NVTX];
+    const Section *ranges = &profile->section[SECTION_NVTX];
+    const double most_work_ns = totals_of(profile).gpu_ns / 2;
+    const Entry *found = NULL;
+    double most_ns = (slow->part_ns[PART_IDLE] - fast->part_ns[PART_IDLE]) / 2;
+    for (size_t i = 0; i < ranges->entries.count && !report->options->no_communication; i++) {
+        const Entry *range = &ranges->entries.items[i];
+        const double more_ns = idle_within(report, slow->middle[0], range) -
+                               idle_within(report, fast->middle[0], profile_find(others, range->name));
+        if (more_ns > most_ns && number_real(range->tally[TALLY_GPU_NS]) <= most_work_ns) {
+            found = range;
+            most_ns = more_ns;
+        }
+    }
+    if (found)
+        inquiry_say(&finding->evidence, "Within %s, the slower run idles %s longer.",
+                    NAME(found->name), TIME(most_ns));
 }
 
 static void raise_change(Inquiry *inquiry, double sign)
@@ -74,12 +108,14 @@ static void raise_change(Inquiry *inquiry, double sign)
     const Severity severity =
         sign < 0 || overlap ? SEVERITY_LOW : inquiry_grade_or_low(inquiry, share);
     Finding *finding = inquiry_raise(inquiry, severity, change_ns, base->time.median);
+    finding->is_verdict = true;
     finding->subject = text_copy(label_of(report, number));
     inquiry_say(&finding->title, "%s takes %s %s time than %s", NAME(finding->subject),
                 SHARE(share), sign > 0 ? "more" : "less", NAME(label_of(report, report->baseline)));
     inquiry_say(&finding->evidence, "It takes %s against %s.", TIME(group->time.median),
                 TIME(base->time.median));
     const TimePart part = tell_part(finding, base, group, sign);
+ if (part == PART_IDLE) tell_idle_range(report, finding, sign > 0 ? group : base, sign > 0 ? base : group);
     if (!repeated)
         inquiry_say(&finding->evidence, "Without repeats on both sides, noise is unknown.");
     else
@@ -126,12 +162,15 @@ static bool communicates(const ComparedName *name)
     return name->topic == TOPIC_COMMUNICATION || text_starts_with(name->name, "nccl");
 }
 
-/* Added communication costs only as far as it is exposed, and not spent waiting for a busier rank. */
+/* Added communication costs only as far as it is exposed, and not spent waiting for a busier rank.
+ */
 static double stake_of(const Report *report, const Move *move)
 {
     const ScalingPoint *point = scaling_point(report->scaling, move->group);
-    const double exposed_ns = point ? number_real(point->loss_ns[LOSS_COMMUNICATION])
-        : report->timing->groups[move->group].part_ns[PART_COMMUNICATION] - baseline_of(report)->part_ns[PART_COMMUNICATION];
+    const double exposed_ns =
+        point ? number_real(point->loss_ns[LOSS_COMMUNICATION])
+              : report->timing->groups[move->group].part_ns[PART_COMMUNICATION] -
+                    baseline_of(report)->part_ns[PART_COMMUNICATION];
     const bool added = communicates(move->name) && move->calls_after > 0 && !move->per_call;
     return added && exposed_ns < move->change_ns ? fmax(exposed_ns, 0) : move->change_ns;
 }
@@ -176,11 +215,15 @@ static int largest_first(const void *left, const void *right)
 static Move largest_move(const Inquiry *inquiry, const ComparedName *name, Presence presence)
 {
     const Report *report = inquiry->report;
-const ScalingPoint *last = report->scaling ? &report->scaling->points.items[report->scaling->points.count - 1] : NULL;
+    const ScalingPoint *last =
+        report->scaling ? &report->scaling->points.items[report->scaling->points.count - 1] : NULL;
     const Measure base = comparison_measure(report, name, report->baseline);
-Move largest = {0};
+    Move largest = {0};
     for (size_t i = 0; i < name->measures.count; i++) {
-        if (name->measures.items[i].presence != presence || (last && last->group != report->baseline && name->measures.items[i].group != last->group)) continue;
+        if (name->measures.items[i].presence != presence ||
+            (last && last->group != report->baseline &&
+             name->measures.items[i].group != last->group))
+            continue;
         const Move move = move_of(inquiry, name, &base, &name->measures.items[i]);
         if (move.change_ns > largest.change_ns)
             largest = move;
@@ -200,7 +243,9 @@ static void raise_moves(Inquiry *inquiry, Presence presence,
     VECTOR(Move) moves = {0};
     for (size_t i = 0; i < report->comparison->movers.count; i++) {
         const Move move = largest_move(inquiry, report->comparison->movers.items[i], presence);
-        if (move.name && move.change_ns >= least_ns)
+        /* That more ranks begin to communicate is no news. */
+        if (move.name && move.change_ns >= least_ns &&
+            !(report->scaling && presence == PRESENCE_NEW && communicates(move.name)))
             VECTOR_PUSH(&moves, move);
     }
     VECTOR_SORT(&moves, largest_first);
@@ -211,9 +256,12 @@ static void raise_moves(Inquiry *inquiry, Presence presence,
                                     ? report->timing->groups[move->group].time.median
                                     : base->time.median;
         const double stake_ns = stake_of(report, move);
-/* A study's own finding already grades its communication. */
-const bool detail = report->scaling && communicates(move->name) && presence != PRESENCE_VANISHED;
- Finding *finding = inquiry_raise(inquiry, detail ? SEVERITY_LOW : inquiry_grade_or_low(inquiry, stake_ns / whole_ns), stake_ns, whole_ns);
+        /* A study's own finding already grades its communication. */
+        const bool detail =
+            report->scaling && communicates(move->name) && presence == PRESENCE_BOTH;
+        Finding *finding = inquiry_raise(
+            inquiry, detail ? SEVERITY_LOW : inquiry_grade_or_low(inquiry, stake_ns / whole_ns),
+            stake_ns, whole_ns);
         finding->subject = text_copy(move->name->name);
         tell(finding, move, label_of(report, move->group));
         if (workers_of(report, move->group) > 1 || report->comparison->per_step)
@@ -236,7 +284,9 @@ static void tell_growth(Finding *finding, const Move *move, const char *label)
     inquiry_say(&finding->title, "%s takes %s as long%s in %s", NAME(move->name->name),
                 RATIO(move->per_call ? slower : move->after_ns / move->before_ns),
                 move->per_call ? " a call" : "", NAME(label));
-    inquiry_say(&finding->evidence, "It grew from %s (%s of %s) to %s (%s of %s).", TIME(move->before_ns), CALLS(move->calls_before), TIME(mean_before_ns), TIME(move->after_ns), CALLS(move->calls_after), TIME(mean_after_ns));
+    inquiry_say(&finding->evidence, "It grew from %s (%s of %s) to %s (%s of %s).",
+                TIME(move->before_ns), CALLS(move->calls_before), TIME(mean_before_ns),
+                TIME(move->after_ns), CALLS(move->calls_after), TIME(mean_after_ns));
     if (more_calls)
         inquiry_say(&finding->advice, "It runs more often. Find the caller that issues the extra "
                                       "calls: navc diff names the range.");
@@ -264,8 +314,8 @@ static void tell_appearance(Finding *finding, const Move *move, const char *labe
 static void tell_vanishing(Finding *finding, const Move *move, const char *label)
 {
     inquiry_say(&finding->title, "%s is gone from %s", NAME(move->name->name), NAME(label));
-    inquiry_say(&finding->evidence, "In the baseline it takes %s in %s.",
-                TIME(move->before_ns), CALLS(move->calls_before));
+    inquiry_say(&finding->evidence, "In the baseline it takes %s in %s.", TIME(move->before_ns),
+                CALLS(move->calls_before));
     inquiry_say(&finding->advice,
                 "Make sure that it was meant to go. If it was renamed or fused, navc diff pairs it "
                 "with its successor; if it was skipped or not captured, the gain is not real.");

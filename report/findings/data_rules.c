@@ -88,9 +88,15 @@ static Finding *raise_obstacle(Inquiry *inquiry, bool unequal_work)
     if (!first)
         return NULL;
     Finding *finding = inquiry_raise(inquiry, SEVERITY_HIGH, NAN, NAN);
+    finding->is_verdict = true;
     const Group *groups = inquiry->report->groups.items;
- if (unequal_work) inquiry_say(&finding->evidence, "%s holds %s %s work than %s.", NAME(groups[first - timing->groups].label), SHARE(fabs(first->work_ratio - 1)), first->work_ratio < 1 ? "less" : "more", NAME(groups[inquiry->report->baseline].label));
- else inquiry_say(&finding->evidence, "%s", first->reason);
+    if (unequal_work)
+        inquiry_say(&finding->evidence, "%s holds %s %s work than %s.",
+                    NAME(groups[first - timing->groups].label), SHARE(fabs(first->work_ratio - 1)),
+                    first->work_ratio < 1 ? "less" : "more",
+                    NAME(groups[inquiry->report->baseline].label));
+    else
+        inquiry_say(&finding->evidence, "%s", first->reason);
     if (count > 1)
         inquiry_say(&finding->evidence, "This concerns %s configurations.", COUNT(count));
     inquiry_record(finding, "configurations", count);

@@ -2,6 +2,7 @@
 #ifndef NAVC_REPORT_FINDINGS_FINDINGS_H
 #define NAVC_REPORT_FINDINGS_FINDINGS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "common/memory.h"
@@ -29,6 +30,7 @@ typedef struct {
     Severity severity;
     size_t run;      /* the run that it describes, or ALL_RUNS if it compares runs */
     Chapter chapter; /* where the tables behind it are */
+    bool is_verdict; /* it is about whole times, as the report's verdict is */
     char *title, *evidence, *advice;
     char *subject;      /* the whole name of the kernel, range or call to blame, or NULL */
     double stake_ns;    /* the most elapsed time that a cure could win; NAN if it has no price */

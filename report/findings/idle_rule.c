@@ -145,7 +145,8 @@ void rule_gpu_idle(Inquiry *inquiry)
     inquiry_say(&finding->title, "The %s idle %s of the time%s%s",
                 totals->devices > 1 ? "GPUs are" : "GPU is", SHARE(idle_ns / spent->time_ns),
                 culprit ? ", mostly during " : "", culprit ? NAME(culprit->name) : "");
-    inquiry_say(&finding->evidence, "No kernel, copy or memset ran for %s%s.", inquiry_part(inquiry, PART_IDLE).text,
+    inquiry_say(&finding->evidence, "No kernel, copy or memset ran for %s%s.",
+                inquiry_part(inquiry, PART_IDLE).text,
                 totals->mpi_idle_ns > 0 ? ", not counting waits in MPI" : "");
     inquiry_record(finding, "idle_ns", idle_ns);
     inquiry_record(finding, "time_ns", spent->time_ns);

@@ -44,8 +44,9 @@ Finding *inquiry_raise(Inquiry *inquiry, Severity severity, double stake_ns, dou
 
 Finding *inquiry_raise_on_devices(Inquiry *inquiry, Severity severity, double summed_ns)
 {
-    const double shares = fmax(inquiry->totals.devices, 1) * fmax(number_real(inquiry->timing->steps), 1);
- return inquiry_raise(inquiry, severity, summed_ns / shares, inquiry->totals.span_ns / shares);
+    const double shares =
+        fmax(inquiry->totals.devices, 1) * fmax(number_real(inquiry->timing->steps), 1);
+    return inquiry_raise(inquiry, severity, summed_ns / shares, inquiry->totals.span_ns / shares);
 }
 
 void inquiry_say(char **text, const char *format, ...)
@@ -88,9 +89,10 @@ Quoted inquiry_part(const Inquiry *inquiry, TimePart part)
 {
     Quoted words;
     const char *worker = inquiry->totals.devices > 0 ? " on the mean GPU" : " on the mean rank";
-    (void)snprintf(words.text, sizeof words.text, "%s of %s%s%s", TIME(inquiry->spent.part_ns[part]),
-        inquiry->timing->steps == MISSING ? "" : "a step of ", TIME(inquiry->spent.time_ns),
-        inquiry->timing->workers.count > 1 ? worker : "");
+    (void)snprintf(words.text, sizeof words.text, "%s of %s%s%s",
+                   TIME(inquiry->spent.part_ns[part]),
+                   inquiry->timing->steps == MISSING ? "" : "a step of ",
+                   TIME(inquiry->spent.time_ns), inquiry->timing->workers.count > 1 ? worker : "");
     return words;
 }
 

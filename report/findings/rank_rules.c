@@ -15,7 +15,8 @@ static void tell_operation(const Inquiry *inquiry, Finding *finding, bool nccl)
         return;
     const Stats *duration = longest->metric[METRIC_DURATION];
     finding->subject = text_copy(longest->name);
-    inquiry_say(&finding->evidence, "%s%s takes longest: %s in %s over the whole run and all ranks.",
+    inquiry_say(&finding->evidence,
+                "%s%s takes longest: %s in %s over the whole run and all ranks.",
                 nccl ? "NCCL's " : "", NAME(longest->name), TIME((double)duration->total),
                 CALLS((double)duration->count));
 }
@@ -35,12 +36,16 @@ void rule_exposed_communication(Inquiry *inquiry)
         inquiry_raise(inquiry, inquiry_grade_or_low(inquiry, stake_ns / spent->time_ns), stake_ns,
                       spent->time_ns);
     inquiry_say(&finding->title, "Exposed communication takes %s of the time", SHARE(share));
-    inquiry_say(&finding->evidence, "No computation hides it for %s.", inquiry_part(inquiry, PART_COMMUNICATION).text);
-    if (waiting_ns >= inquiry_limit(inquiry, "low") * exposed_ns) inquiry_say(&finding->evidence, "Of that, %s is waiting for a busier rank.", TIME(waiting_ns));
- if (nccl) inquiry_say(&finding->evidence, "Other kernels overlap %s of the time in NCCL's.",
+    inquiry_say(&finding->evidence, "No computation hides it for %s.",
+                inquiry_part(inquiry, PART_COMMUNICATION).text);
+    if (waiting_ns >= inquiry_limit(inquiry, "low") * exposed_ns)
+        inquiry_say(&finding->evidence, "Of that, %s is waiting for a busier rank.",
+                    TIME(waiting_ns));
+    if (nccl)
+        inquiry_say(&finding->evidence, "Other kernels overlap %s of the time in NCCL's.",
                     SHARE(1 - number_ratio(totals->exposed_comm_ns, totals->comm_ns)));
     tell_operation(inquiry, finding, nccl);
-    
+
     if (waiting_ns > stake_ns)
         inquiry_say(&finding->advice, "Balance the load first: a faster network would not help.");
     inquiry_say(&finding->advice, "%s",

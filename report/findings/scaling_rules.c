@@ -46,7 +46,9 @@ static void tell_culprits(Finding *finding, const ScalingPoint *point, Loss loss
             continue;
         if (told++ == 0)
             finding->subject = text_copy(culprit->name);
-        inquiry_say(&finding->evidence, "%s takes %s where %s would be ideal.", NAME(culprit->name), TIME(culprit->time_ns), culprit->ideal_ns > 0 ? TIME(culprit->ideal_ns) : "none");
+        inquiry_say(&finding->evidence, "%s takes %s where %s would be ideal.", NAME(culprit->name),
+                    TIME(culprit->time_ns),
+                    culprit->ideal_ns > 0 ? TIME(culprit->ideal_ns) : "none");
     }
 }
 
@@ -58,8 +60,8 @@ static void raise_limit(Inquiry *inquiry, const ScalingPoint *point, Loss loss, 
     Finding *finding = inquiry_raise(inquiry, severity, loss_ns, point->time_ns);
     inquiry_say(&finding->title, "At %s, %s of the time is lost to %s",
                 NAME(label_of(inquiry, point)), SHARE(finding->stake_share), limits[loss].cause);
-    inquiry_say(&finding->evidence,
-                "This is %s of the %s by which it misses the ideal of %s.", TIME(loss_ns), TIME((double)point->gap_ns), TIME(point->ideal_ns));
+    inquiry_say(&finding->evidence, "This is %s of the %s by which it misses the ideal of %s.",
+                TIME(loss_ns), TIME((double)point->gap_ns), TIME(point->ideal_ns));
     tell_culprits(finding, point, loss);
     if (loss == LOSS_IMBALANCE)
         inquiry_say(&finding->evidence, "The load balance is %s.", SHARE(point->pop.load_balance));

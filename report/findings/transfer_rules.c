@@ -32,8 +32,9 @@ void rule_exposed_transfers(Inquiry *inquiry)
     inquiry_say(&finding->evidence,
                 "For %s the GPU only copied or set memory. %s takes longest: %s transfers "
                 "move %s in %s, at %s.",
-                inquiry_part(inquiry, PART_TRANSFERS).text, NAME(longest->name), COUNT(copies.count),
-                BYTES(copies.bytes), TIME(copies.time_ns), bandwidth(copies).text);
+                inquiry_part(inquiry, PART_TRANSFERS).text, NAME(longest->name),
+                COUNT(copies.count), BYTES(copies.bytes), TIME(copies.time_ns),
+                bandwidth(copies).text);
     inquiry_say(&finding->advice,
                 "Keep data on the GPU between kernels. What must move, move in chunks from pinned "
                 "memory on a second stream, while kernels work on the chunk before.");

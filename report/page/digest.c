@@ -1,5 +1,7 @@
 #include "report/page/digest.h"
 
+#include <stdio.h>
+
 #include "report/activity/totals.h"
 #include "report/scaling/scaling.h"
 #include "report/scaling/timing.h"
@@ -12,7 +14,7 @@ enum {
 static void add_figure(KeyFigures *figures, const char *title, double value, Unit unit)
 {
     if (isfinite(value) && figures->count < COUNT_OF(figures->items))
-        figures->items[figures->count++] = (KeyFigure){title, value, unit};
+        figures->items[figures->count++] = (KeyFigure){title, units_format(value, unit)};
 }
 
 static double if_any(double value)
@@ -61,13 +63,41 @@ static KeyFigures figures_of_study(const Scaling *scaling)
     return figures;
 }
 
+static void add_change(KeyFigures *figures, const char *title, double change_ns)
+{
+    if (!isfinite(change_ns) || change_ns == 0 || figures->count == COUNT_OF(figures->items))
+        return;
+    KeyFigure *figure = &figures->items[figures->count++];
+    figure->title = title;
+    (void)snprintf(figure->value.text, sizeof figure->value.text, "%s%.40s",
+                   change_ns > 0 ? "+" : "−", units_format(fabs(change_ns), UNIT_NS).text);
+}
+
+/* How the configuration that the verdict names, the furthest from the baseline, differs from it. */
+static KeyFigures figures_of_change(const Timing *timing, const GroupTiming *base)
+{
+    const GroupTiming *furthest = base;
+    double distance = 0;
+    for (const GroupTiming *group = timing->groups; group < timing->groups + timing->group_count; group++) {
+        if (fabs(log(group->speedup)) > distance) {
+            furthest = group;
+            distance = fabs(log(group->speedup));
+        }
+    }
+    KeyFigures figures = {0};
+    add_change(&figures, "Change in time", furthest->time.median - base->time.median);
+    for (TimePart part = 0; part < PART_COUNT; part++)
+        add_change(&figures, time_parts[part].title, furthest->part_ns[part] - base->part_ns[part]);
+    return figures;
+}
+
 KeyFigures digest_key_figures(const Report *report, size_t run)
 {
     if (run != ALL_RUNS)
         return figures_of_run(report, run);
-    if (report->scaling && report->scaling->points.count && comparison_wanted(report))
-        return figures_of_study(report->scaling);
-    return (KeyFigures){0};
+    if (!comparison_wanted(report)) return (KeyFigures){0};
+ if (report->scaling) return figures_of_study(report->scaling);
+ return figures_of_change(report->timing, &report->timing->groups[report->baseline]);
 }
 
 const char *digest_headline(const Report *report)

@@ -9,8 +9,7 @@
 
 typedef struct {
     const char *title;
-    double value;
-    Unit unit;
+    Quantity value;
 } KeyFigure;
 
 /* Only those that are known. */

@@ -10,18 +10,18 @@ enum {
     OPTION_CHARACTERS = 40
 };
 
-const ChapterName document_chapters[CHAPTER_COUNT] = {
-    [CHAPTER_SCALING] = {"scaling", "Scaling"},
-    [CHAPTER_COMPARISON] = {"comparison", "Comparison"},
-    [CHAPTER_HISTORY] = {"history", "History"},
-    [CHAPTER_OVERVIEW] = {"overview", "Overview"},
-    [CHAPTER_KERNELS] = {"kernels", "Kernels"},
-    [CHAPTER_TRANSFERS] = {"transfers", "Transfers"},
-    [CHAPTER_COMMUNICATION] = {"communication", "Communication"},
-    [CHAPTER_API] = {"api", "API calls"},
-    [CHAPTER_NVTX] = {"ranges", "Ranges"},
-    [CHAPTER_DEVICES] = {"devices", "Devices"},
-    [CHAPTER_TREE] = {"tree", "Call tree"},
+const ChapterLayout document_chapters[CHAPTER_COUNT] = {
+    [CHAPTER_SCALING] = {"scaling", "Scaling", 4, 3},
+    [CHAPTER_COMPARISON] = {"comparison", "Comparison", 2, 3},
+    [CHAPTER_HISTORY] = {"history", "History", 2, 2},
+    [CHAPTER_OVERVIEW] = {"overview", "Overview", 2, 2},
+    [CHAPTER_KERNELS] = {"kernels", "Kernels", 2, 1},
+    [CHAPTER_TRANSFERS] = {"transfers", "Transfers", 2, 1},
+    [CHAPTER_COMMUNICATION] = {"communication", "Communication", 2, 1},
+    [CHAPTER_API] = {"api", "API calls", 2, 1},
+    [CHAPTER_NVTX] = {"ranges", "Ranges", 2, 1},
+    [CHAPTER_DEVICES] = {"devices", "Devices", 2, 3},
+    [CHAPTER_TREE] = {"tree", "Call tree", 2, 1},
 };
 
 void document_open_run(const Document *document, size_t run, const char *classes, Buffer *out)

@@ -7,9 +7,10 @@
 
 typedef struct {
     const char *id, *title;
-} ChapterName;
+    size_t figures, tables; /* how many of a run's are not folded away */
+} ChapterLayout;
 
-extern const ChapterName document_chapters[CHAPTER_COUNT];
+extern const ChapterLayout document_chapters[CHAPTER_COUNT];
 
 typedef struct {
     const Report *report;

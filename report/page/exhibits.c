@@ -72,30 +72,84 @@ static Buffer *chapters_of(const Document *document, size_t run)
     return document->chapters[run == ALL_RUNS ? document->report->run_count : run];
 }
 
-/* Figures come before tables in each chapter. Returns the bytes added. */
-static size_t prepare_run(Document *document, size_t run)
+/* Each chapter shows a run's first few figures and tables, and has the others folded away. */
+typedef struct {
+    bool tables, folded;
+    const char *before, *after; /* around all of them in one chapter */
+} Pass;
+
+static const Pass passes[] = {
+    {false, false, "<div class=\"figures\">", "</div>\n"},
+    {true, false, "", ""},
+    {true, true, "", ""},
+    {false, true, "<details class=\"fold\"><summary>More figures</summary><div class=\"figures\">",
+     "</div></details>\n"},
+};
+
+/* One run, or ALL_RUNS, while its chapters are filled. */
+typedef struct {
+    size_t run;
+    double room; /* for the chapters and the lexicon; what is folded must fit in it */
+    size_t bytes;
+    size_t omitted[CHAPTER_COUNT];
+} Filling;
+
+static void write_exhibit(Document *document, const Exhibit *exhibit, bool folded, Buffer *out)
+{
+    if (!exhibit->table) {
+        exhibits_write_figure(document, exhibit, out);
+    } else if (folded) {
+        html_add_between(out, "<details class=\"fold\"><summary>", exhibit->table->title,
+                         "</summary>");
+        write_table(document, exhibit, out);
+        buffer_add(out, "</details>\n");
+    } else {
+        write_table(document, exhibit, out);
+    }
+}
+
+static void take_pass(Document *document, const Pass *pass, Filling *filling)
 {
     size_t count = 0;
-    size_t bytes = 0;
+    size_t seen[CHAPTER_COUNT] = {0};
+    bool begun[CHAPTER_COUNT] = {false};
     const Exhibit *exhibits = output_exhibits(document->report->output, &count);
-    Buffer *chapters = chapters_of(document, run);
+    Buffer *chapters = chapters_of(document, filling->run);
     for (size_t i = 0; i < count; i++) {
-        Buffer *out = &chapters[exhibits[i].chapter];
-        if (exhibits[i].run != run || !exhibits[i].svg)
+        const Chapter chapter = exhibits[i].chapter;
+        const ChapterLayout *layout = &document_chapters[chapter];
+        if (exhibits[i].run != filling->run ||
+            !(pass->tables ? exhibits[i].table != NULL : exhibits[i].svg != NULL) ||
+            pass->folded != (seen[chapter]++ >= (pass->tables ? layout->tables : layout->figures)))
             continue;
-        buffer_add(out, out->length ? "" : "<div class=\"figures\">");
-        exhibits_write_figure(document, &exhibits[i], out);
+        const size_t used = filling->bytes + html_table_lexicon_size(&document->lexicon);
+        if (pass->folded && (double)used > filling->room) {
+            filling->omitted[chapter]++;
+            continue;
+        }
+        const size_t length = chapters[chapter].length;
+        buffer_add(&chapters[chapter], begun[chapter] ? "" : pass->before);
+        write_exhibit(document, &exhibits[i], pass->folded, &chapters[chapter]);
+        filling->bytes += chapters[chapter].length - length;
+        document->has_chapter[chapter] = begun[chapter] = true;
     }
     for (Chapter chapter = 0; chapter < CHAPTER_COUNT; chapter++)
-        buffer_add(&chapters[chapter], chapters[chapter].length ? "</div>\n" : "");
-    for (size_t i = 0; i < count; i++)
-        if (exhibits[i].run == run && exhibits[i].table)
-            write_table(document, &exhibits[i], &chapters[exhibits[i].chapter]);
-    for (Chapter chapter = 0; chapter < CHAPTER_COUNT; chapter++) {
-        document->has_chapter[chapter] |= chapters[chapter].length > 0;
-        bytes += chapters[chapter].length;
-    }
-    return bytes;
+        buffer_add(&chapters[chapter], begun[chapter] ? pass->after : "");
+}
+
+/* Returns the bytes added to the chapters. */
+static size_t prepare_run(Document *document, size_t run, double room)
+{
+    Filling filling = {.run = run, .room = room};
+    for (size_t i = 0; i < COUNT_OF(passes); i++)
+        take_pass(document, &passes[i], &filling);
+    for (Chapter chapter = 0; chapter < CHAPTER_COUNT; chapter++)
+        if (filling.omitted[chapter])
+            buffer_printf(&chapters_of(document, run)[chapter],
+                          "<p class=\"aside\">To stay small, the page leaves out %zu of this "
+                          "chapter's tables and figures. The report's folder has them.</p>\n",
+                          filling.omitted[chapter]);
+    return filling.bytes;
 }
 
 void exhibits_prepare(Document *document)
@@ -103,14 +157,14 @@ void exhibits_prepare(Document *document)
     const Report *report = document->report;
     const double room = config_number(report->options->config, "page.most_bytes");
     size_t *order = digest_run_order(report);
-    size_t bytes = prepare_run(document, ALL_RUNS);
+    size_t bytes = prepare_run(document, ALL_RUNS, room / 2);
     size_t last_bytes = 0;
     for (size_t i = 0; i < report->run_count; i++) {
         /* The run before tells what this one would take. The first is always shown. */
         const size_t expected = bytes + last_bytes + html_table_lexicon_size(&document->lexicon);
         document->left_out[order[i]] = i > 0 && (double)expected > room;
         if (!document->left_out[order[i]]) {
-            last_bytes = prepare_run(document, order[i]);
+            last_bytes = prepare_run(document, order[i], room - (double)bytes);
             bytes += last_bytes;
         }
     }

@@ -10,7 +10,7 @@
 enum {
     MOST_BARS = 16,
     OPEN_WARNINGS = 2,
-    LONG_HEADLINE_CHARACTERS = 90,
+    LONG_HEADLINE_BYTES = 96,
     QUOTED_CHARACTERS = 60, /* a finding's sentences shorten longer names */
 };
 
@@ -22,7 +22,7 @@ static void write_key_figures(const Report *report, size_t run, Buffer *out)
     buffer_add(out, "<dl class=\"keys\">");
     for (size_t i = 0; i < figures.count; i++)
         buffer_printf(out, "<div><dt>%s</dt><dd>%s</dd></div>", figures.items[i].title,
-                      units_format(figures.items[i].value, figures.items[i].unit).text);
+                      figures.items[i].value.text);
     buffer_add(out, "</dl>\n");
 }
 
@@ -53,7 +53,9 @@ static void write_legend(const Timing *timing, Buffer *out)
                       time_parts[part].title,
                       timing->group_count == 1 ? units_format(share, UNIT_FRACTION).text : "");
     }
-    if (timing->group_count > MOST_BARS)
+    if (timing->group_count > 1)
+ buffer_add(out, "<span>× Speed-up</span>");
+ if (timing->group_count > MOST_BARS)
         buffer_printf(out, "<span>The first %d of %zu configurations</span>", MOST_BARS,
                       timing->group_count);
     buffer_add(out, "</p>");
@@ -114,22 +116,34 @@ static const char *first_stop(const char *text)
     return text;
 }
 
-/* Its first clause is the heading, and the rest follows in smaller type. */
-static void write_verdict(const char *verdict, Buffer *out)
+/* Writes the first clause between one pair of tags, and any rest between the other. */
+static void write_clauses(const char *text, const char *open, const char *close,
+                          const char *open_rest, const char *close_rest, Buffer *out)
 {
-    const char *stop = first_stop(verdict);
-    char *heading = text_format("%.*s", (int)(stop - verdict), verdict);
-    const bool is_long = text_length(heading) > LONG_HEADLINE_CHARACTERS;
-    html_add_between(out, is_long ? "<h1 class=\"long\">" : "<h1>", heading, "</h1>\n");
-    if (stop[0] && stop[1])
-        html_add_between(out, "<p class=\"lead\">", stop + 2, "</p>\n");
-    free(heading);
+    const char *stop = first_stop(text);
+    char *clause = text_format("%.*s", (int)(stop - text), text);
+    html_add_between(out, open, clause, close);
+    html_add_between(out, open_rest, stop[0] && stop[1] ? stop + 2 : NULL, close_rest);
+    free(clause);
+}
+
+/* The top finding of some weight that is not the verdict in other words; or NULL. */
+static const Finding *bottleneck(const Report *report)
+{
+    size_t count = 0;
+    const Finding *across = findings_of(report->findings, ALL_RUNS, &count);
+    if (report->scaling && count)
+        return NULL; /* a study's verdict names its largest loss */
+    for (size_t i = 0; i < count; i++)
+        if (!across[i].is_verdict && across[i].severity != SEVERITY_LOW)
+            return &across[i];
+    return findings_of(report->findings, report->run_count - 1, &count);
 }
 
 static void write_headline(const Report *report, Buffer *out)
 {
     const char *headline = digest_headline(report);
-    const Finding *top = findings_top(report);
+    const Finding *top = bottleneck(report);
     if (report->options->output.synthetic)
         buffer_add(out, "<p class=\"synthetic\">" DIGEST_SYNTHETIC "</p>\n");
     if (report->gate) {
@@ -138,9 +152,11 @@ static void write_headline(const Report *report, Buffer *out)
                       status == STATUS_DONE         ? "passed"
                       : status == STATUS_REGRESSION ? "high"
                                                     : "medium");
-        html_add_between(out, "", report->gate->verdict, "</p>\n");
+        write_clauses(report->gate->verdict, "<b>", ".</b> ", "", "", out);
+ buffer_add(out, "</p>\n");
     }
-    write_verdict(headline, out);
+    const bool is_long = first_stop(headline) - headline > LONG_HEADLINE_BYTES;
+ write_clauses(headline, is_long ? "<h1 class=\"long\">" : "<h1>", "</h1>\n", "<p class=\"lead\">", "</p>\n", out);
     if (top && top->title != headline) {
         buffer_add(out, "<p class=\"lead\"><a href=\"#findings\">Top finding</a>");
         html_add_between(out, " in ", top->run == ALL_RUNS ? NULL : report->runs[top->run].name,

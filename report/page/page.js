@@ -7,6 +7,7 @@
   const MORE_ROWS = 100;
   const LONG_NAME_CHARACTERS = 40;
   const MISSING = -1;
+  const READING_LINE_PX = 150;
 
   const collator = new Intl.Collator("en", { numeric: true });
   const states = new WeakMap();
@@ -126,11 +127,13 @@
 
   function markCurrentSection() {
     const passed = all("main > section:not([hidden])")
-      .filter((section) => section.getBoundingClientRect().top < innerHeight / 3);
+      .filter((section) => section.getBoundingClientRect().top < READING_LINE_PX);
     for (const link of all("nav a")) {
       if (link.hash === `#${passed.at(-1)?.id}`) link.setAttribute("aria-current", "true");
       else link.removeAttribute("aria-current");
     }
+    const current = document.querySelector("nav [aria-current]");
+    current?.parentNode.scrollTo(current.offsetLeft - (innerWidth - current.offsetWidth) / 2, 0);
   }
 
   document.addEventListener("click", ({ target }) => {
@@ -160,7 +163,7 @@
   addEventListener("scroll", markCurrentSection, { passive: true });
   addEventListener("beforeprint", () => {
     all("img").forEach((image) => { image.loading = "eager"; });
-    all("details").forEach((details) => { details.open = true; });
+    all(".warnings").forEach((details) => { details.open = true; });
   });
   addEventListener("pageshow", () => {
     chooseRun(document.getElementById("run")?.value ?? "0");

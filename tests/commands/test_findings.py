@@ -282,6 +282,11 @@ class ComparisonRules(FindingsTest):
         self.assertEqual(set(self.compare(with_last(8), with_last(2))), {"speedup"})
         self.assertEqual(self.compare(with_last(2), with_last(8), flags=["-ncmo"]), {})
 
+    def test_a_slowdown_from_idling_names_the_range(self):
+        def loading(gap):
+            return loop(gap=gap, each=lambda p, a, b: p.range("load", a, b))
+        self.assertIn("“load”", self.compare(loading(MS), loading(2 * MS))["slowdown"]["evidence"])
+
     def test_what_vanished_and_what_is_new(self):
         findings = self.compare(loop(names="abcde"), loop(names="abcdz"))
         self.assertEqual({rule: finding["subject"] for rule, finding in findings.items()},
