@@ -32,8 +32,9 @@ static size_t furthest_group(const Report *report, double sign)
 static TimePart tell_part(Finding *finding, const GroupTiming *base, const GroupTiming *group,
                           double sign)
 {
-    static const char *const nouns[PART_COUNT] = {"Compute time", "Exposed communication", "Transfer time", "Idle time"};
-TimePart found = PART_COUNT;
+    static const char *const nouns[PART_COUNT] = {"Compute time", "Exposed communication",
+                                                  "Transfer time", "Idle time"};
+    TimePart found = PART_COUNT;
     double most_ns = 0;
     for (TimePart part = 0; part < PART_COUNT; part++) {
         const double moved_ns = sign * (group->part_ns[part] - base->part_ns[part]);
@@ -69,8 +70,9 @@ static void tell_idle_range(const Report *report, Finding *finding, const GroupT
     double most_ns = (slow->part_ns[PART_IDLE] - fast->part_ns[PART_IDLE]) / 2;
     for (size_t i = 0; i < ranges->entries.count && !report->options->no_communication; i++) {
         const Entry *range = &ranges->entries.items[i];
-        const double more_ns = idle_within(report, slow->middle[0], range) -
-                               idle_within(report, fast->middle[0], profile_find(others, range->name));
+        const double more_ns =
+            idle_within(report, slow->middle[0], range) -
+            idle_within(report, fast->middle[0], profile_find(others, range->name));
         if (more_ns > most_ns && number_real(range->tally[TALLY_GPU_NS]) <= most_work_ns) {
             found = range;
             most_ns = more_ns;
@@ -115,7 +117,8 @@ static void raise_change(Inquiry *inquiry, double sign)
     inquiry_say(&finding->evidence, "It takes %s against %s.", TIME(group->time.median),
                 TIME(base->time.median));
     const TimePart part = tell_part(finding, base, group, sign);
- if (part == PART_IDLE) tell_idle_range(report, finding, sign > 0 ? group : base, sign > 0 ? base : group);
+    if (part == PART_IDLE)
+        tell_idle_range(report, finding, sign > 0 ? group : base, sign > 0 ? base : group);
     if (!repeated)
         inquiry_say(&finding->evidence, "Without repeats on both sides, noise is unknown.");
     else

@@ -72,8 +72,7 @@ static void add_key_figures(Buffer *out, const Report *report, size_t run)
 {
     const KeyFigures figures = digest_key_figures(report, run);
     for (size_t i = 0; i < figures.count; i++)
-        buffer_printf(out, "%s **%s**%s", figures.items[i].title,
-                      figures.items[i].value.text,
+        buffer_printf(out, "%s **%s**%s", figures.items[i].title, figures.items[i].value.text,
                       i + 1 < figures.count ? " · " : "\n\n");
 }
 

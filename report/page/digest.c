@@ -78,7 +78,8 @@ static KeyFigures figures_of_change(const Timing *timing, const GroupTiming *bas
 {
     const GroupTiming *furthest = base;
     double distance = 0;
-    for (const GroupTiming *group = timing->groups; group < timing->groups + timing->group_count; group++) {
+    for (const GroupTiming *group = timing->groups; group < timing->groups + timing->group_count;
+         group++) {
         if (fabs(log(group->speedup)) > distance) {
             furthest = group;
             distance = fabs(log(group->speedup));
@@ -95,9 +96,11 @@ KeyFigures digest_key_figures(const Report *report, size_t run)
 {
     if (run != ALL_RUNS)
         return figures_of_run(report, run);
-    if (!comparison_wanted(report)) return (KeyFigures){0};
- if (report->scaling) return figures_of_study(report->scaling);
- return figures_of_change(report->timing, &report->timing->groups[report->baseline]);
+    if (!comparison_wanted(report))
+        return (KeyFigures){0};
+    if (report->scaling)
+        return figures_of_study(report->scaling);
+    return figures_of_change(report->timing, &report->timing->groups[report->baseline]);
 }
 
 const char *digest_headline(const Report *report)

@@ -54,8 +54,8 @@ static void write_legend(const Timing *timing, Buffer *out)
                       timing->group_count == 1 ? units_format(share, UNIT_FRACTION).text : "");
     }
     if (timing->group_count > 1)
- buffer_add(out, "<span>× Speed-up</span>");
- if (timing->group_count > MOST_BARS)
+        buffer_add(out, "<span>× Speed-up</span>");
+    if (timing->group_count > MOST_BARS)
         buffer_printf(out, "<span>The first %d of %zu configurations</span>", MOST_BARS,
                       timing->group_count);
     buffer_add(out, "</p>");
@@ -153,10 +153,11 @@ static void write_headline(const Report *report, Buffer *out)
                       : status == STATUS_REGRESSION ? "high"
                                                     : "medium");
         write_clauses(report->gate->verdict, "<b>", ".</b> ", "", "", out);
- buffer_add(out, "</p>\n");
+        buffer_add(out, "</p>\n");
     }
     const bool is_long = first_stop(headline) - headline > LONG_HEADLINE_BYTES;
- write_clauses(headline, is_long ? "<h1 class=\"long\">" : "<h1>", "</h1>\n", "<p class=\"lead\">", "</p>\n", out);
+    write_clauses(headline, is_long ? "<h1 class=\"long\">" : "<h1>", "</h1>\n",
+                  "<p class=\"lead\">", "</p>\n", out);
     if (top && top->title != headline) {
         buffer_add(out, "<p class=\"lead\"><a href=\"#findings\">Top finding</a>");
         html_add_between(out, " in ", top->run == ALL_RUNS ? NULL : report->runs[top->run].name,

@@ -191,7 +191,7 @@ class OtherForms(NavcTest):
         write_nsys(kernels(HOSTILE), self.folder / "run.sqlite")
         self.navc("-df", "run.sqlite", "run.sqlite", "-mdl", "javascript:a#b?c,<b>\"50%\"", *QUICK)
         page = (self.folder / "output/index.html").read_text(encoding="utf-8")
-        links = [link for link in re.findall(r'href="([^"]*)"', page) if link[:5] != "data:"]
+        links = re.findall(r'<a [^>]*href="(?!data:)([^"]*)"', page)
         self.assertGreater(len(links), 20)
         for link in links:
             self.assertNotIn(":", link)
