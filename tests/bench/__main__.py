@@ -7,12 +7,10 @@ import gzip
 import os
 import platform
 import re
-import shlex
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +27,11 @@ NSYS_REPORTS = ("cuda_gpu_kern_sum,cuda_gpu_mem_time_sum,cuda_gpu_mem_size_sum,c
 PEER_SHAPES = ("nvtx", "api")
 CASES = (*SHAPES, "kineto", "report", "tables")
 KINETO_MEGABYTES = 200
+TIMED_GNUPLOT = """#!/usr/bin/env bash
+LC_NUMERIC=C TIMEFORMAT='%3U %3S'
+exec {errors}>&2
+{ time "$REAL_GNUPLOT" "$@" 2>&$errors; } 2>>"$GNUPLOT_TIMES"
+"""
 
 
 def show(what: str, figure: str, remark: str = "") -> None:
@@ -62,11 +65,9 @@ class Bench:
     first_ns_per_row: float | None = None
 
     def generated(self, name: str, write: Callable[..., None], *arguments: object) -> Path:
-        """Written by another process: a child's peak memory counts what this one ever held."""
         path = self.folder / name
         if not path.exists():
-            with ProcessPoolExecutor(1) as pool:
-                pool.submit(write, self.scratch / name, *arguments).result()
+            write(self.scratch / name, *arguments)
             (self.scratch / name).rename(path)
         return path
 
@@ -131,23 +132,21 @@ class Bench:
         return measure([NAVC, *arguments, "-o", self.scratch / "out"], env)
 
     def report(self, inputs: list[Path]) -> None:
-        """gnuplot's own time comes from a run on one thread, with a stopwatch in its place."""
+        """gnuplot's processor time comes from a run with a script in its place that times it."""
         print(f"The default report on {', '.join(path.name for path in inputs)}")
         gnuplot, log = shutil.which("gnuplot"), self.scratch / "gnuplot.log"
         if not gnuplot:
             show("gnuplot", "not found")
             return
-        stopwatch = self.scratch / "gnuplot"
-        stopwatch.write_text(f'#!/usr/bin/env bash\nTIMEFORMAT=%3R\nexec {{errors}}>&2\n'
-                             f'{{ time {shlex.quote(gnuplot)} "$@" 2>&$errors; }} '
-                             f'2>>{shlex.quote(str(log))}\n')
-        stopwatch.chmod(0o755)
-        self.reporting("-df", *inputs, "-mw", 1,
-                       env={"PATH": f"{self.scratch}:{os.environ['PATH']}", "LC_NUMERIC": "C"})
-        drawing = [float(seconds) for seconds in log.read_text().split()]
+        (self.scratch / "gnuplot").write_text(TIMED_GNUPLOT)
+        (self.scratch / "gnuplot").chmod(0o755)
+        log.write_text("")
+        self.reporting("-df", *inputs, env={"PATH": f"{self.scratch}:{os.environ['PATH']}",
+                                            "REAL_GNUPLOT": gnuplot, "GNUPLOT_TIMES": str(log)})
+        drawing = sum(map(float, log.read_text().split()))
         cost = median_cost(self.repeats, lambda: self.reporting("-df", *inputs))
-        show("gnuplot, one by one", f"{sum(drawing):.3f} s", f"{len(drawing)} runs")
-        show_time(f"navc, {cores()} threads", cost, f"{cost.seconds * cores() / sum(drawing):.2f} "
+        show("gnuplot alone", f"{drawing:.3f} s", "of processor time")
+        show_time(f"navc, {cores()} threads", cost, f"{cost.seconds * cores() / drawing:.2f} "
                   "times gnuplot's time spread over the cores")
 
     def tables(self, names: int) -> None:

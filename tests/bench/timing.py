@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
-import tempfile
-import time
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -21,17 +20,13 @@ class Cost(NamedTuple):
 def measure(command: Sequence[Argument], env: Mapping[str, str] | None = None) -> Cost:
     """A failed command ends the benchmark: its time would mean nothing."""
     words = [str(word) for word in command]
-    with tempfile.TemporaryFile() as output:
-        start = time.perf_counter()
-        child = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=output, stderr=output,
-                                 env={**os.environ, **(env or {})})
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - start
-        child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode:
-            output.seek(0)
-            raise SystemExit(f"{' '.join(words)} failed:\n{output.read().decode(errors='replace')}")
-    return Cost(seconds, usage.ru_maxrss * 1024)
+    result = subprocess.run([sys.executable, "-S", Path(__file__).with_name("stopwatch.py"), *words],
+                            env={**os.environ, **(env or {})}, stdin=subprocess.DEVNULL,
+                            capture_output=True, text=True, errors="replace", check=False)
+    if result.returncode:
+        raise SystemExit(f"{' '.join(words)} failed:\n{result.stderr}")
+    seconds, peak_bytes = result.stdout.split()
+    return Cost(float(seconds), int(peak_bytes))
 
 
 def median_cost(repeats: int, run: Callable[[], Cost]) -> Cost:
