@@ -16,12 +16,14 @@ enum {
     SHARD_BITS = 8,
     PAGE_BITS = 16,
     FIRST_SLOTS = 16,
+    RECENT_BITS = 12,
 };
 
 typedef struct {
     uint64_t scope;
     const char *text; /* the key, unless a domain has been put before it */
     uint32_t key_length, length;
+    NameId id;
     char key[];
 } Name;
 
@@ -37,6 +39,7 @@ typedef struct {
 } Shard;
 
 typedef struct {
+    const Name *recent[1 << RECENT_BITS]; /* by a hash of the key's ends and middle */
     Arena arena;
     Buffer stripped;
     CachePadding padding;
@@ -65,6 +68,7 @@ static NameId add_name(Names *names, Arena *arena, uint64_t scope, const char *t
         memory_exhausted();
     Name *name = arena_new(arena, sizeof *name + length + 1);
     name->scope = scope;
+    name->id = (NameId)id;
     name->text = memcpy(name->key, text, length);
     name->key_length = name->length = (uint32_t)length;
 
@@ -168,7 +172,8 @@ static NameId insert(Names *names, Arena *arena, size_t shard, const Key *key)
     return id;
 }
 
-static NameId intern(Names *names, int worker, uint64_t scope, const char *text, size_t length)
+static NameId intern_shared(Names *names, int worker, uint64_t scope, const char *text,
+                            size_t length)
 {
     if (!length && !scope)
         return NAME_NONE;
@@ -179,13 +184,60 @@ static NameId intern(Names *names, int worker, uint64_t scope, const char *text,
     return id != NAME_NONE ? id : insert(names, &names->workers[worker].arena, shard, &key);
 }
 
+static inline uint64_t word_at(const char *bytes)
+{
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* Most look-ups are of a name that the worker has met lately. That test has no loop whose length
+ * varies with the name's, which a processor would mispredict. */
+static inline NameId intern(Names *names, int worker, uint64_t scope, const char *text,
+                            size_t length)
+{
+    enum {
+        WORD = sizeof(uint64_t)
+    };
+    if (length < WORD)
+        return intern_shared(names, worker, scope, text, length);
+    const size_t middle = (length - WORD) / 2;
+    const uint64_t words[] = {word_at(text), word_at(text + middle), word_at(text + length - WORD)};
+    const uint64_t hash =
+        hash_mix(words[0] + length, 31 * words[1] + scope) ^ hash_mix(0, words[2]);
+    const Name **recent = &names->workers[worker].recent[hash >> (64 - RECENT_BITS)];
+    const Name *name = *recent;
+    if (name && name->key_length == length && name->scope == scope &&
+        memcmp(name->key, text, length) == 0)
+        return name->id;
+    const NameId id = intern_shared(names, worker, scope, text, length);
+    *recent = name_at(names, id);
+    return id;
+}
+
 NameId names_intern(Names *names, int worker, const char *text, size_t length)
 {
     return intern(names, worker, 0, text, length);
 }
 
+/* At least a word of the text comes before `end`. */
+static inline const char *skip_digits(const char *at, const char *end)
+{
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    while (at < end) {
+        const ptrdiff_t short_by = end - at < 8 ? 8 - (end - at) : 0;
+        const uint64_t offsets = (word_at(at - short_by) >> (8 * short_by)) ^ ('0' * ones);
+        /* A byte's high bit is set unless it is under 10. */
+        const uint64_t others = (((offsets & 0x7F * ones) + 0x76 * ones) | offsets) & 0x80 * ones;
+        if (others)
+            return at + __builtin_ctzll(others) / 8;
+        at += 8;
+    }
+    return end;
+}
+
 /* Passes over one ", seq = N" or ", op_id = N" at `at`, if there is one. */
-static const char *skip_counter(const char *at, const char *end)
+static inline const char *skip_counter(const char *at, const char *end)
 {
     static const char seq[] = ", seq = ";
     static const char op_id[] = ", op_id = ";
@@ -197,13 +249,11 @@ static const char *skip_counter(const char *at, const char *end)
         digits = at + sizeof op_id - 1;
     else
         return at;
-    const char *after = digits;
-    while (after < end && *after >= '0' && *after <= '9')
-        after++;
+    const char *after = skip_digits(digits, end);
     return after > digits ? after : at;
 }
 
-static const char *skip_counters(const char *at, const char *end)
+static inline const char *skip_counters(const char *at, const char *end)
 {
     for (const char *before = NULL; at != before && at != end; at = skip_counter(at, end))
         before = at;

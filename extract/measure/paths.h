@@ -60,7 +60,8 @@ typedef struct {
 
 static inline uint64_t paths_key(const Path *parent, PathStep step)
 {
-    return (parent ? parent->number + 1 : 0) << 4 | step.kind;
+    return (uint64_t)(uintptr_t)parent + step.kind; /* paths lie further apart than that */
+    ;
 }
 
 Path *paths_open(Paths *paths, Path *parent, PathStep step);

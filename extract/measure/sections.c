@@ -1,6 +1,7 @@
 /* Gathers the workers' buckets into entries, and has each of their metrics summarised. */
 #include "extract/measure/measure.h"
 #include "extract/measure/nccl.h"
+#include "extract/store/selection.h"
 
 /* A bucket's place in the profile. A kernel's bucket has two: by short and by demangled name. */
 typedef struct {
@@ -107,8 +108,8 @@ static void summarise(const Summary *summary)
     SampleSet set = {0};
     for (size_t i = 0; i < summary->count; i++)
         samples_collect(&summary->members[i].bucket->metric[summary->metric], &set);
-    *summary->result = samples_summarise(&set);
-    free((void *)set.items);
+    *summary->result = selection_summarise(&set);
+    free(set.items);
 }
 
 void sections_build(Measurement *measurement)

@@ -12,6 +12,7 @@ enum {
     OBSERVED_FROM_NS = 20000,
     /* A wait drains a device, which then stands idle until the next launch has got through. */
     SYNC_AFTERMATH_NS = 50000,
+    PREFETCH_ROWS = 8,
 };
 
 enum {
@@ -160,7 +161,8 @@ static inline void count_instance(Sweeper *sweeper, Path *path, const int64_t *r
     path_count(path, row[ROW_START]);
     path_add(path, SUM_HOST_NS, row[ROW_DURATION]);
     Process *found = &sweeper->found;
-    found->first_ns = number_earliest(found->first_ns, row[ROW_START]);
+    if (found->first_ns == MISSING)
+        found->first_ns = row[ROW_START];
     found->last_ns = number_max(found->last_ns, row[ROW_START] + row[ROW_DURATION]);
 }
 
@@ -304,6 +306,7 @@ static void sweep_slice(Sweeper *sweeper, const Slicing *slicing, size_t number)
     gather_messages(sweeper, slicing);
     const int64_t *const *order = rows_order(&sweeper->host, ROW_START, break_tie);
     for (size_t i = 0, count = sweeper->host.count; i < count; i++) {
+        __builtin_prefetch(order[i + PREFETCH_ROWS < count ? i + PREFETCH_ROWS : i] + HOST_NAME);
         if (order[i][HOST_KIND] == KIND_LAUNCHED)
             attribute_work(sweeper, order[i]);
         else

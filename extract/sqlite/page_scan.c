@@ -31,7 +31,6 @@ typedef struct {
     const unsigned char *payload;
     uint64_t size;
     size_t local_size; /* the part of the payload that is on the leaf */
-    int64_t rowid;
 } Cell;
 
 /* "Database File Format", section 1.6. */
@@ -94,9 +93,8 @@ static bool decode_leaf(PageReader *reader, RecordDecoder *decoder, uint32_t pag
         if (offset < content || offset >= usable)
             return page_fail(database, page, "has a cell outside it", &reader->error);
         Cell cell;
-        uint64_t rowid = 0;
-        cell.payload = read_varint(read_varint(bytes + offset, &cell.size), &rowid);
-        cell.rowid = (int64_t)rowid;
+        const unsigned char *rowid = read_varint(bytes + offset, &cell.size);
+        cell.payload = skip_varint(rowid);
         cell.local_size = local_size_of(cell.size, usable);
         const bool overflows = cell.local_size < cell.size;
         if ((size_t)(cell.payload - bytes) + cell.local_size + (overflows ? 4 : 0) > usable)
@@ -110,7 +108,7 @@ static bool decode_leaf(PageReader *reader, RecordDecoder *decoder, uint32_t pag
         const RecordLayout *layout = record_layout(decoder, cell.payload, cell.local_size);
         if (!layout || layout->record_size != cell.size)
             return page_fail(database, page, "has a malformed record", &reader->error);
-        record_read(bound, layout, cell.payload, cell.rowid, &row);
+        record_read(bound, layout, cell.payload, rowid, &row);
         take(reader->options->context, reader->worker, &row);
     }
     return true;

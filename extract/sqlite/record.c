@@ -15,35 +15,39 @@ static uint64_t size_of(uint64_t type)
     return type < TYPE_FIRST_STRING ? sizes[type] : (type - TYPE_FIRST_STRING) / 2;
 }
 
-static FieldLayout lay_out(uint64_t type, uint64_t offset, bool wants_text)
+static void lay_out(RecordLayout *layout, int column, bool wants_text, uint64_t type,
+                    uint64_t offset)
 {
-    FieldLayout field = {.constant = MISSING, .offset = (uint32_t)offset};
+    StoredField field = {.offset = (uint32_t)offset, .column = (uint8_t)column};
     if (wants_text) {
-        if (type >= TYPE_FIRST_STRING)
-            field.constant = (int64_t)size_of(type);
+        if (type < TYPE_FIRST_STRING)
+            return;
+        layout->constants[column] = (int64_t)size_of(type);
+        layout->texts[layout->text_count++] = field;
     } else if (type == TYPE_ZERO || type == TYPE_ONE) {
-        field.constant = type == TYPE_ONE;
+        layout->constants[column] = type == TYPE_ONE;
     } else if (type != TYPE_NULL && type <= TYPE_REAL) {
-        field.constant = 0;
         field.shift = (uint8_t)(64 - 8 * size_of(type));
-        field.mask = -1;
         field.real = type == TYPE_REAL;
+        layout->unusual |= field.real;
+        layout->numbers[layout->number_count++] = field;
     }
-    return field;
+    layout->needed_size = (uint32_t)(offset + size_of(type));
 }
 
 const RecordLayout *record_parse(const BoundScan *bound, const unsigned char *record, size_t size,
                                  RecordLayout *layout)
 {
-    layout->record_size = 0;
+    layout->header_size = 0;
     uint64_t header_size = 0;
     const unsigned char *at = read_varint(record, &header_size);
-    if (header_size > size)
+    if (header_size > size || header_size > INT32_MAX)
         return NULL;
     layout->unusual = false;
-    layout->needed_size = header_size;
+    layout->number_count = layout->text_count = 0;
+    layout->needed_size = (uint32_t)header_size;
     for (int c = 0; c < bound->column_count; c++) {
-        layout->field[c] = (FieldLayout){.constant = MISSING};
+        layout->constants[c] = MISSING;
         layout->unusual |= bound->field[c] == FIELD_ROWID;
     }
 
@@ -53,31 +57,34 @@ const RecordLayout *record_parse(const BoundScan *bound, const unsigned char *re
         at = read_varint(at, &type);
         if (size_of(type) > INT32_MAX - offset)
             return NULL;
-        for (int c = 0; c < bound->column_count; c++) {
-            if (bound->field[c] != place)
-                continue;
-            layout->field[c] = lay_out(type, offset, bound->scan->columns[c].flags & COLUMN_TEXT);
-            layout->unusual |= layout->field[c].real;
-            layout->needed_size = offset + size_of(type);
-        }
+        for (int c = 0; c < bound->column_count; c++)
+            if (bound->field[c] == place)
+                lay_out(layout, c, bound->scan->columns[c].flags & COLUMN_TEXT, type, offset);
         offset += size_of(type);
     }
     if (at != record + header_size)
         return NULL;
-    layout->record_size = offset;
+    layout->header_size = (uint32_t)header_size;
+    layout->record_size = (uint32_t)offset;
     return layout;
 }
 
-void record_read_unusual(const BoundScan *bound, const RecordLayout *layout, int64_t rowid,
-                         Row *row)
+void record_read_unusual(const BoundScan *bound, const RecordLayout *layout,
+                         const unsigned char *rowid, Row *row)
 {
     for (int c = 0; c < bound->column_count; c++) {
         if (bound->field[c] == FIELD_ROWID && !(bound->scan->columns[c].flags & COLUMN_TEXT)) {
-            row->value[c] = rowid;
-        } else if (layout->field[c].real) {
+            uint64_t value = 0;
+            read_varint(rowid, &value);
+            row->value[c] = (int64_t)value;
+        }
+    }
+    for (int i = 0; i < layout->number_count; i++) {
+        if (layout->numbers[i].real) {
+            int64_t *value = &row->value[layout->numbers[i].column];
             double real = 0;
-            memcpy(&real, &row->value[c], sizeof real);
-            row->value[c] = scan_integer_of(real);
+            memcpy(&real, value, sizeof real);
+            *value = scan_integer_of(real);
         }
     }
 }

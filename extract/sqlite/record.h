@@ -12,26 +12,27 @@
 
 enum {
     RECORD_KEY_WORDS = 8,
-    RECORD_LAYOUT_BITS = 9,
+    RECORD_LAYOUT_BITS = 11,
     /* Decoding may read, and ignore, this many bytes past a record's end. */
     RECORD_SLACK = 8 * RECORD_KEY_WORDS,
 };
 
-/* A value is the eight bytes at `offset`, shifted down to their width, masked and added to
- * `constant`. That covers integers, NULL, the constants 0 and 1, and lengths, without a branch. */
+/* A wanted field that has bytes of its own. A number is the eight bytes at `offset`, shifted down
+ * to its width; text begins there. */
 typedef struct {
-    int64_t constant;
     uint32_t offset;
-    uint8_t shift;
-    int8_t mask;
+    uint8_t column, shift;
     bool real;
-} FieldLayout;
+} StoredField;
 
 typedef struct {
-    uint64_t header[RECORD_KEY_WORDS]; /* padded with zeros */
-    uint64_t record_size, needed_size; /* of all fields, and up to the last wanted one */
-    bool unusual;                      /* some wanted value is a real number or the rowid */
-    FieldLayout field[SCAN_MOST_COLUMNS];
+    uint32_t header_size;              /* zero while the layout is not valid */
+    uint32_t record_size, needed_size; /* of all fields, and up to the last wanted one */
+    uint8_t number_count, text_count;
+    bool unusual; /* some wanted value is a real number or the rowid */
+    uint64_t header[RECORD_KEY_WORDS];
+    int64_t constants[SCAN_MOST_COLUMNS]; /* NULL, 0, 1 and lengths, which the header alone gives */
+    StoredField numbers[SCAN_MOST_COLUMNS], texts[SCAN_MOST_COLUMNS];
 } RecordLayout;
 
 /* One thread's layouts for one table. Start with it zeroed but for `bound`. */
@@ -51,11 +52,13 @@ static inline uint32_t read_u32(const unsigned char *bytes)
     return read_u16(bytes) << 16 | read_u16(bytes + 2);
 }
 
-static inline uint64_t read_u64(const unsigned char *bytes)
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's first byte is its lowest");
+
+static inline uint64_t read_word(const unsigned char *bytes)
 {
     uint64_t word = 0;
     memcpy(&word, bytes, sizeof word);
-    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? __builtin_bswap64(word) : word;
+    return word;
 }
 
 /* Reads one to nine bytes, and returns where they end. */
@@ -73,12 +76,18 @@ static inline const unsigned char *read_varint(const unsigned char *bytes, uint6
     return bytes + 1;
 }
 
+static inline const unsigned char *skip_varint(const unsigned char *bytes)
+{
+    const uint64_t last_bytes = ~read_word(bytes) & UINT64_C(0x8080808080808080);
+    return bytes + (last_bytes ? __builtin_ctzll(last_bytes) / 8 + 1 : 9);
+}
+
 /* Works out a layout from a header that lies within `size` bytes. NULL if it is not valid. */
 const RecordLayout *record_parse(const BoundScan *bound, const unsigned char *record, size_t size,
                                  RecordLayout *layout);
 
-void record_read_unusual(const BoundScan *bound, const RecordLayout *layout, int64_t rowid,
-                         Row *row);
+void record_read_unusual(const BoundScan *bound, const RecordLayout *layout,
+                         const unsigned char *rowid, Row *row);
 
 /* The layout of the record whose first `size` bytes are given, or NULL if they hold no header. */
 static inline const RecordLayout *record_layout(RecordDecoder *decoder, const unsigned char *record,
@@ -89,36 +98,35 @@ static inline const RecordLayout *record_layout(RecordDecoder *decoder, const un
         return record_parse(decoder->bound, record, size, &decoder->uncached);
 
     const size_t last = (length - 1) / 8;
-    const uint64_t tail = read_u64(record + 8 * last) >> (8 * (-length % 8));
+    const uint64_t tail = read_word(record + 8 * last) << (8 * (-length % 8));
     uint64_t hash = tail;
     for (size_t i = 0; i < last; i++)
-        hash = 31 * hash + read_u64(record + 8 * i);
-    RecordLayout *layout = &decoder->cache[hash_mix(0, hash) >> (64 - RECORD_LAYOUT_BITS)];
+        hash = (hash << 13 | hash >> 51) + read_word(record + 8 * i);
+    hash = hash_mix(hash >> 29, hash);
+    RecordLayout *layout = &decoder->cache[hash >> (64 - RECORD_LAYOUT_BITS)];
 
-    /* The first word holds the length, so headers that agree so far are of one length. */
-    uint64_t difference = layout->header[last] ^ tail;
+    uint64_t difference = (layout->header[last] ^ tail) | (layout->header_size ^ length);
     for (size_t i = 0; i < last; i++)
-        difference |= layout->header[i] ^ read_u64(record + 8 * i);
-    if (!difference && layout->record_size)
+        difference |= layout->header[i] ^ read_word(record + 8 * i);
+    if (!difference)
         return layout;
-    for (size_t i = 0; i < last; i++)
-        layout->header[i] = read_u64(record + 8 * i);
+    memcpy(layout->header, record, 8 * last);
     layout->header[last] = tail;
     return record_parse(decoder->bound, record, size, layout);
 }
 
-/* `record` must hold the layout's needed_size. */
+/* `record` must hold the layout's needed_size. `rowid` points at its varint. */
 static inline void record_read(const BoundScan *bound, const RecordLayout *layout,
-                               const unsigned char *record, int64_t rowid, Row *row)
+                               const unsigned char *record, const unsigned char *rowid, Row *row)
 {
-    const int count = bound->column_count;
-    for (int c = 0; c < count; c++) {
-        const FieldLayout *field = &layout->field[c];
-        const unsigned char *bytes = record + field->offset;
-        row->value[c] =
-            (((int64_t)read_u64(bytes) >> field->shift) & field->mask) + field->constant;
-        row->text[c] = (const char *)bytes;
-    }
+    memcpy(row->value, layout->constants, sizeof row->value);
+    for (const StoredField *field = layout->numbers, *end = field + layout->number_count;
+         field < end; field++)
+        row->value[field->column] =
+            (int64_t)__builtin_bswap64(read_word(record + field->offset)) >> field->shift;
+    for (const StoredField *field = layout->texts, *end = field + layout->text_count; field < end;
+         field++)
+        row->text[field->column] = (const char *)record + field->offset;
     if (layout->unusual)
         record_read_unusual(bound, layout, rowid, row);
 }

@@ -5,6 +5,7 @@ static void grow(PairMap *map)
     PairSlot *old = map->slots;
     const size_t old_count = map->slot_count;
     map->slot_count = old_count ? 2 * old_count : 256;
+    map->shift = __builtin_clzll(map->slot_count - 1);
     map->slots = memory_new(map->slot_count, sizeof *map->slots);
     for (size_t i = 0; i < old_count; i++)
         if (old[i].object)

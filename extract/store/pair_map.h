@@ -15,13 +15,14 @@ typedef struct {
 typedef struct {
     PairSlot *slots;
     size_t slot_count;
+    int shift;              /* leaves as many of a hash's high bits as number the slots */
     VECTOR(void *) objects; /* in the order that they were added */
     Arena arena;
 } PairMap;
 
 static inline PairSlot *pair_map_slot(const PairMap *map, uint64_t first, uint64_t second)
 {
-    for (size_t at = hash_mix(hash_mix(0, first), second);; at++) {
+    for (size_t at = hash_mix(first, hash_mix(0, second)) >> map->shift;; at++) {
         PairSlot *slot = &map->slots[at & (map->slot_count - 1)];
         if ((slot->first == first && slot->second == second) || !slot->object)
             return slot;
