@@ -131,11 +131,14 @@ static void add_to_device(const Joiner *joiner, const WorkInfo *info, const int6
     Account *account =
         ledger_account(&joiner->join->devices, joiner->worker, joiner->lane, work[WORK_DEVICE]);
     account_cover(account, work[ROW_START], work[ROW_START] + duration_ns);
-    account->sum[DEVICE_KERNELS] += is_kernel;
-    account_add(account, DEVICE_KERNEL_NS, is_kernel ? duration_ns : 0);
-    account->sum[DEVICE_LAUNCHES] += is_launch;
-    account->sum[DEVICE_TINY_LAUNCHES] +=
-        is_launch & (duration_ns <= measurement->profile->tiny_kernel_ns);
+    if (is_kernel) {
+        account->sum[DEVICE_KERNELS]++;
+        account_add(account, DEVICE_KERNEL_NS, duration_ns);
+    }
+    if (is_launch) {
+        account->sum[DEVICE_LAUNCHES]++;
+        account->sum[DEVICE_TINY_LAUNCHES] += duration_ns <= measurement->profile->tiny_kernel_ns;
+    }
 
     int64_t *row = series_add(&measurement->timeline, joiner->worker, joiner->lane);
     row[ROW_START] = work[ROW_START];

@@ -28,6 +28,7 @@ struct StringIds {
     int workers;
     String *_Atomic *slots;
     size_t mask;
+    int shift; /* a hash's high bits choose the slot, which spreads neighbouring ids evenly */
 };
 
 enum {
@@ -58,7 +59,7 @@ static bool outranks(const String *a, const String *b)
 
 static void place_string(StringIds *strings, String *string)
 {
-    for (size_t at = hash_mix(0, (uint64_t)string->id);;) {
+    for (size_t at = hash_mix(0, (uint64_t)string->id) >> strings->shift;;) {
         String *_Atomic *slot = &strings->slots[at & strings->mask];
         String *held = *slot;
         if (held && held->id != string->id)
@@ -91,6 +92,7 @@ StringIds *string_ids_load(Database *database, const ReadRequest *request, Error
         count += strings->loaders[w].count;
     for (strings->mask = 4095; strings->mask < 2 * count;)
         strings->mask = 2 * strings->mask + 1;
+    strings->shift = __builtin_clzll(strings->mask);
     strings->slots = memory_new(strings->mask + 1, sizeof *strings->slots);
 #pragma omp parallel for num_threads(strings->workers)
     for (int w = 0; w < strings->workers; w++)
@@ -112,7 +114,7 @@ void string_ids_free(StringIds *strings)
 
 static String *find_string(const StringIds *strings, int64_t id)
 {
-    for (size_t at = hash_mix(0, (uint64_t)id);; at++) {
+    for (size_t at = hash_mix(0, (uint64_t)id) >> strings->shift;; at++) {
         String *held =
             atomic_load_explicit(&strings->slots[at & strings->mask], memory_order_relaxed);
         if (!held || held->id == id)

@@ -54,7 +54,10 @@ Block *block_pack(Arena *arena, uint32_t lane, const int64_t *values, size_t cou
     for (size_t c = 0; c < width; c++) {
         const size_t step = value_size(extent[c]);
         const uint64_t low = (uint64_t)extent[c].low;
-        for (size_t i = 0; step && i < count; i++, bytes += step) {
+        if (!step)
+            continue;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++, bytes += step) {
             const uint64_t distance = (uint64_t)values[i * width + c] - low;
             memcpy(bytes, &distance, sizeof distance);
         }
@@ -111,12 +114,15 @@ void block_unpack(const Block *block, const RowFilter *filter, Rows *rows)
     rows->count += count;
     for (size_t c = 0; c < block->width; c++) {
         const PackedColumn column = columns[c];
-        if (whole)
+        if (whole) {
+#pragma GCC unroll 4
             for (size_t i = 0; i < count; i++)
                 values[i * width + c] = value_at(column, i);
-        else
+        } else {
+#pragma GCC unroll 4
             for (size_t i = 0; i < count; i++)
                 values[i * width + c] = value_at(column, chosen[i]);
+        }
     }
 }
 

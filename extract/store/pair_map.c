@@ -1,5 +1,9 @@
 #include "extract/store/pair_map.h"
 
+enum {
+    SPARSE_SLOTS = 1 << 15
+};
+
 static void grow(PairMap *map)
 {
     PairSlot *old = map->slots;
@@ -15,8 +19,9 @@ static void grow(PairMap *map)
 
 void *pair_map_add(PairMap *map, uint64_t first, uint64_t second, size_t size)
 {
-    /* Kept sparse, since a second probe is a branch that cannot be predicted. */
-    if (4 * map->objects.count >= map->slot_count)
+    /* Kept sparse while it fits a cache, since a second probe is a branch that cannot be predicted.
+     */
+    if (map->objects.count >= map->slot_count / (map->slot_count < SPARSE_SLOTS ? 16 : 2))
         grow(map);
     void *object = arena_new(&map->arena, size);
     *pair_map_slot(map, first, second) = (PairSlot){first, second, object};

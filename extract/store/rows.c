@@ -66,15 +66,15 @@ static void sort_digits(const Rows *rows, int key, uint64_t *keys, uint64_t *spa
     const int shift = __builtin_clzll(((uint64_t)high - (uint64_t)low) | 1);
     const uint64_t index_mask = (UINT64_C(1) << INDEX_BITS) - 1;
 
-    size_t minor[DIGITS] = {0};
-    size_t major[DIGITS] = {0};
+    uint32_t minor[DIGITS] = {0};
+    uint32_t major[DIGITS] = {0};
     for (size_t i = 0; i < count; i++) {
         const uint64_t scaled = ((uint64_t)column[i * width] - (uint64_t)low) << shift;
         keys[i] = (scaled & ~index_mask) | i;
         minor[(scaled >> INDEX_BITS) % DIGITS]++;
         major[scaled >> (64 - DIGIT_BITS)]++;
     }
-    for (size_t digit = 0, minor_end = 0, major_end = 0; digit < DIGITS; digit++) {
+    for (uint32_t digit = 0, minor_end = 0, major_end = 0; digit < DIGITS; digit++) {
         minor_end += minor[digit];
         major_end += major[digit];
         minor[digit] = minor_end - minor[digit];
@@ -91,7 +91,7 @@ const int64_t *const *rows_order(Rows *rows, int key, RowTieBreak *tie_break)
     Ordering ordering = {key, tie_break};
     const size_t count = rows->count;
     const int64_t **order = VECTOR_RESERVE(&rows->order, count);
-    if (count <= SHORT_RUN) {
+    if (count <= SHORT_RUN || count > UINT32_MAX) {
         for (size_t i = 0; i < count; i++)
             order[i] = rows_at(rows, i);
         sort_run(order, count, &ordering);

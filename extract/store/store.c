@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/hash.h"
+#include "extract/store/pair_map.h"
 
 enum {
     LANE_CACHE_BITS = 8
@@ -13,6 +14,7 @@ typedef struct StoreWorker {
         int64_t process;
         uint32_t lane; /* zero if the entry is empty */
     } lanes[1 << LANE_CACHE_BITS];
+    PairMap classes; /* the NameId of each usual class that this worker has met */
     CachePadding padding;
 } StoreWorker;
 
@@ -37,6 +39,8 @@ void store_free(Store *store)
         series_free(&store->series[s]);
     names_free(store->lanes);
     names_free(store->classes);
+    for (int w = 0; w < store->workers; w++)
+        pair_map_free(&store->state[w].classes);
     free(store->state);
     free(store->processes.items);
 }
@@ -92,17 +96,37 @@ static void add_message(Store *store, int worker, uint32_t lane, const Event *ev
     row[MESSAGE_REQUEST] = event->request == MISSING ? ROW_NONE : event->request;
 }
 
-static void add_work(Store *store, int worker, uint32_t lane, const Event *event)
+static NameId intern_class(Store *store, int worker, const Event *event)
 {
     const WorkClass class = {
         event->name,       event->detail, event->operation, event->source, event->peer,
         event->group_size, event->kind,   event->memory,    event->flags,  0};
+    return names_intern(store->classes, worker, (const char *)&class, sizeof class);
+}
+
+static inline NameId class_of(Store *store, int worker, const Event *event)
+{
+    PairMap *known = &store->state[worker].classes;
+    if (event->source >= 0 || event->peer >= 0 || event->operation || event->group_size)
+        return intern_class(store, worker, event);
+    const uint64_t names = (uint64_t)event->name << 32 | event->detail;
+    const uint64_t rest = (uint64_t)event->kind << 16 | (uint64_t)event->memory << 8 | event->flags;
+    NameId *class = pair_map_find(known, names, rest);
+    if (!class) {
+        class = pair_map_add(known, names, rest, sizeof *class);
+        *class = intern_class(store, worker, event);
+    }
+    return *class;
+}
+
+static void add_work(Store *store, int worker, uint32_t lane, const Event *event)
+{
     int64_t *row =
         add_row(store, worker, lane, event->correlation ? SERIES_WORK : SERIES_LOOSE_WORK, event);
     row[WORK_DEVICE] = event->device;
     row[WORK_CORRELATION] = event->correlation;
     row[WORK_BYTES] = number_max(event->bytes, ROW_NONE);
-    row[WORK_CLASS] = names_intern(store->classes, worker, (const char *)&class, sizeof class);
+    row[WORK_CLASS] = class_of(store, worker, event);
 }
 
 static inline void add_event(Store *store, int worker, uint32_t lane, const Event *event)
