@@ -82,6 +82,7 @@ typedef enum {
     TALLY_KERNEL_NS,      /* nvtx, api: the kernels' part of TALLY_GPU_NS */
     TALLY_KERNELS,        /* nvtx, api: the kernels' part of TALLY_GPU_OPS */
     TALLY_IDLE_NS,        /* nvtx, api, mpi: GPU idle time within instances of 20 µs or more */
+    TALLY_EXPOSED_NS,     /* nccl: the part of its kernels' time that no compute overlapped */
     TALLY_COUNT,
 } TallyId;
 

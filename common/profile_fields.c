@@ -55,6 +55,7 @@ static const Field entry_fields[] = {
     NAMED("kernel_ns", Entry, tally[TALLY_KERNEL_NS], FIELD_AMOUNT),
     NAMED("kernels", Entry, tally[TALLY_KERNELS], FIELD_AMOUNT),
     NAMED("idle_ns", Entry, tally[TALLY_IDLE_NS], FIELD_AMOUNT),
+    NAMED("exposed_ns", Entry, tally[TALLY_EXPOSED_NS], FIELD_AMOUNT),
     FIELD(Entry, sizes, FIELD_LIST, .record = &size_record),
 };
 _Static_assert(COUNT_OF(entry_fields) == TALLY_COUNT + 3, "each tally needs a key");

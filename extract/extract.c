@@ -7,6 +7,10 @@
 #include "extract/measure/measure.h"
 #include "extract/measure/stack.h"
 
+enum {
+    ROWS_PER_THREAD = 1 << 14
+};
+
 static const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -101,6 +105,10 @@ static bool measure(Measurement *measurement, const ExtractOptions *options, Err
     Store *store = measurement->store;
     if (!store_seal(store))
         return error_set(error, "it has more processes than the limit of %d", STORE_MOST_PROCESSES);
+    size_t rows = 0;
+    for (int s = 0; s < SERIES_COUNT; s++)
+        rows += store->series[s].row_count;
+    measurement->workers = parallel_team(store->workers, rows, ROWS_PER_THREAD);
     labels_unify(&measurement->labels, measurement->names, measurement->workers);
     if (!window_resolve(&measurement->window, &options->window, store, measurement->names,
                         measurement->labels.canonical, measurement->capture->start_ns,
@@ -117,9 +125,9 @@ static bool measure(Measurement *measurement, const ExtractOptions *options, Err
     processes_begin(measurement);
     if (!join_measure(measurement, error))
         return false;
+    nccl_measure(measurement);
     sweep_measure(measurement);
     gaps_explain(measurement);
-    nccl_measure(measurement);
     gpu_metrics_measure(measurement);
     sections_build(measurement);
     attribution_build(measurement, (size_t)setting(options, "extract.tree_node_limit"));

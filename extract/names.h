@@ -12,6 +12,11 @@ typedef uint32_t NameId;
 /* Stands for no name; its text is empty. */
 #define NAME_NONE ((NameId)0)
 
+/* A loop over fewer names than this is not worth another thread. */
+enum {
+    NAMES_PER_THREAD = 4096
+};
+
 typedef struct Names Names;
 
 /* For `workers` threads, each of which passes its own number, from 0, as `worker`. */

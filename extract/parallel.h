@@ -1,13 +1,21 @@
-/* What keeps the state of each thread apart. */
+/* What the parallel loops of extraction have in common. */
 #ifndef NAVC_EXTRACT_PARALLEL_H
 #define NAVC_EXTRACT_PARALLEL_H
 
 #include <omp.h>
+#include <stddef.h>
 
 /* The last member of a struct that threads keep side by side in an array: it stops two of them
  * from writing to one cache line. */
 typedef struct {
     char unused[128];
 } CachePadding;
+
+/* How many threads to give some work, so that each gets `share` of it at least. Threads spin while
+ * they wait for each other, which on busy cores costs far more than a small job does. */
+static inline int parallel_team(int workers, size_t work, size_t share)
+{
+    return work / share >= (size_t)workers ? workers : work < share ? 1 : (int)(work / share);
+}
 
 #endif

@@ -216,7 +216,7 @@ static TreeNode node_of(const Measurement *measurement, const Path *path, size_t
         .count = path->sum[SUM_COUNT],
         .first_ns = path->first_ns - measurement->capture->start_ns,
         /* Beyond the deepest path, instances that lie within each other are side by side. */
-        .host_ns = path->depth > STACK_DEEPEST_PATH ? 0 : path->sum[SUM_HOST_NS],
+        .host_ns = is_range(path) && path->depth > STACK_DEEPEST_PATH ? 0 : path->sum[SUM_HOST_NS],
         .gpu_ns = path->sum[SUM_GPU_NS],
         .gpu_ops = path->sum[SUM_GPU_OPS],
         .idle_ns = path->sum[SUM_IDLE_NS],

@@ -6,18 +6,13 @@
 #include "extract/store/pair_map.h"
 #include "extract/store/samples.h"
 
-/* The tallies that kernels count as they go. */
-enum {
-    BUCKET_TALLIES = TALLY_GRAPH_NODES + 1
-};
-
 /* A part of an entry: a kernel's variant, a class of sizes, or with `part` zero all the rest. */
 typedef struct {
     SectionId section;
     Label label; /* in SECTION_NCCL, an operation's number */
     uint32_t part;
     Samples metric[METRIC_COUNT];
-    int64_t tally[BUCKET_TALLIES];
+    int64_t tally[TALLY_COUNT];
     SizeClass size; /* without its bandwidth */
 } Bucket;
 

@@ -151,7 +151,8 @@ bool *folding_choose(Labels *labels, const Names *names, const Store *store,
     for (int s = 0; s < SECTION_COUNT; s++)
         scales.weights[s] = memory_new(count, sizeof(uint64_t));
     for (size_t i = 0; i < COUNT_OF(weighed); i++)
-        series_visit(&store->series[weighed[i]], weigh_block, &(Weighing){&scales, weighed[i]});
+        series_visit(&store->series[weighed[i]], store->workers, weigh_block,
+                     &(Weighing){&scales, weighed[i]});
 
 #pragma omp parallel for num_threads(store->workers) schedule(dynamic)
     for (int s = 0; s < SECTION_COUNT; s++) {

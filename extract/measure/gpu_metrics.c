@@ -102,7 +102,7 @@ void gpu_metrics_measure(Measurement *measurement)
                          .working = ledger_new(measurement->workers),
                          .leftover = ledger_new(measurement->workers)};
     find_uses(&sampling);
-    series_visit(samples, add_samples, &sampling);
+    series_visit(samples, measurement->workers, add_samples, &sampling);
 
     /* A node's unused GPUs are often sampled too. They only count if no other was. */
     Accounts working = ledger_close(&sampling.working);

@@ -126,28 +126,21 @@ static void add_to_device(const Joiner *joiner, const WorkInfo *info, const int6
 {
     Measurement *measurement = joiner->join->measurement;
     const int64_t duration_ns = work[ROW_DURATION];
-    const bool is_kernel = info->section == SECTION_KERNELS;
-    const bool is_launch = is_kernel && !(info->class.flags & EVENT_GRAPH_NODE);
     Account *account =
         ledger_account(&joiner->join->devices, joiner->worker, joiner->lane, work[WORK_DEVICE]);
     account_cover(account, work[ROW_START], work[ROW_START] + duration_ns);
-    if (is_kernel) {
+    if (info->section == SECTION_KERNELS) {
         account->sum[DEVICE_KERNELS]++;
         account_add(account, DEVICE_KERNEL_NS, duration_ns);
     }
-    if (is_launch) {
+    if (info->is_launch) {
         account->sum[DEVICE_LAUNCHES]++;
         account->sum[DEVICE_TINY_LAUNCHES] += duration_ns <= measurement->profile->tiny_kernel_ns;
     }
 
-    int64_t *row = series_add(&measurement->timeline, joiner->worker, joiner->lane);
-    row[ROW_START] = work[ROW_START];
-    row[ROW_DURATION] = duration_ns;
-    row[TIMELINE_DEVICE] = work[WORK_DEVICE];
-    row[TIMELINE_ROLE] = (info->section == SECTION_TRANSFERS ? ROLE_TRANSFER
-                          : info->is_nccl                    ? ROLE_COMM
-                                                             : ROLE_COMPUTE) |
-                         (is_launch ? ROLE_LAUNCH : 0);
+    if (!info->is_nccl)
+        measure_add_to_timeline(measurement, joiner->worker, joiner->lane, work,
+                                info->section == SECTION_TRANSFERS ? ROLE_TRANSFER : ROLE_COMPUTE);
 }
 
 static void add_to_launcher(const Joiner *joiner, const WorkInfo *info, const int64_t *work,
@@ -177,8 +170,7 @@ static void add_nccl_kernel(const Joiner *joiner, const WorkInfo *info, const in
     row[NCCL_CLASS] = work[WORK_CLASS];
     row[NCCL_BYTES] = work[WORK_BYTES];
     row[NCCL_LAUNCH_START] = (launch ? launch : work)[ROW_START];
-    row[NCCL_THREAD] =
-        launch && !(info->class.flags & EVENT_GRAPH_NODE) ? launch[HOST_THREAD] : ROW_NONE;
+    row[NCCL_THREAD] = launch && info->is_launch ? launch[HOST_THREAD] : ROW_NONE;
     row[NCCL_IN_WINDOW] = measured;
 }
 
@@ -306,7 +298,6 @@ bool join_measure(Measurement *measurement, Error *error)
 
     const uint32_t lane_count = (uint32_t)measurement->profile->processes.count;
     series_seal(&measurement->launched, lane_count, NULL);
-    series_seal(&measurement->timeline, lane_count, NULL);
     series_seal(&measurement->nccl, lane_count, NULL);
 
     Accounts copies = ledger_close(&join.peer_copies);

@@ -25,7 +25,8 @@ void labels_unify(Labels *labels, Names *names, int workers)
     const size_t count = names_count(names);
     labels->name_count = count;
     labels->canonical = memory_resize(NULL, count, sizeof *labels->canonical);
-#pragma omp parallel for num_threads(workers) schedule(dynamic, 4096)
+#pragma omp parallel for num_threads(parallel_team(workers, count, NAMES_PER_THREAD))              \
+    schedule(dynamic, NAMES_PER_THREAD)
     for (size_t i = 0; i < count; i++) {
         const NameId id = (NameId)i;
         const char *text = names_text(names, id);
@@ -90,7 +91,7 @@ static void describe_work(Labels *labels, const Names *names, const Store *store
 {
     const size_t count = store_class_count(store);
     labels->work = memory_new(count, sizeof *labels->work);
-#pragma omp parallel for num_threads(store->workers)
+#pragma omp parallel for num_threads(parallel_team(store->workers, count, NAMES_PER_THREAD))
     for (size_t number = 1; number < count; number++) {
         const WorkClass class = store_class(store, number);
         labels->work[number] = (WorkInfo){
@@ -98,6 +99,7 @@ static void describe_work(Labels *labels, const Names *names, const Store *store
             .section = labels_work_section(class.kind),
             .label = labels->of_name[class.name].label,
             .variant = labels->of_name[class.detail].label,
+            .is_launch = class.kind == EVENT_KERNEL && !(class.flags & EVENT_GRAPH_NODE),
             .is_nccl = class.kind == EVENT_KERNEL &&
                        text_starts_with(names_text(names, class.name), "nccl"),
         };

@@ -41,6 +41,7 @@ typedef struct {
     SectionId section;
     Label label, variant;
     bool is_nccl;
+    bool is_launch; /* a kernel that is not a graph node */
 } WorkInfo;
 
 typedef struct {

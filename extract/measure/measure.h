@@ -30,8 +30,8 @@ enum {
     TIMELINE_WIDTH
 };
 enum {
-    NCCL_DEVICE = 2,
-    NCCL_CLASS,
+    NCCL_DEVICE = WORK_DEVICE,
+    NCCL_CLASS = WORK_CLASS,
     NCCL_BYTES,
     NCCL_LAUNCH_START,
     NCCL_THREAD, /* ROW_NONE unless it had a launch of its own */
@@ -39,13 +39,15 @@ enum {
     NCCL_WIDTH,
 };
 
-/* What a device is doing; ROLE_LAUNCH is added for a kernel that is not a graph node. */
+/* What a device is doing. ROLE_LAUNCH is added for a kernel that is not a graph node, and an NCCL
+ * kernel has its operation in the bits from ROLE_BITS up. */
 enum {
     ROLE_COMPUTE,
     ROLE_COMM,
     ROLE_TRANSFER,
     ROLE_MASK = 3,
-    ROLE_LAUNCH = 4
+    ROLE_LAUNCH = 4,
+    ROLE_BITS = 3
 };
 
 typedef struct {
@@ -74,11 +76,26 @@ typedef struct {
     size_t *device_begin; /* where each lane's devices begin in the profile, and the last's end */
 } Measurement;
 
+/* `work` begins like a row of SERIES_WORK. */
+static inline void measure_add_to_timeline(Measurement *measurement, int worker, uint32_t lane,
+                                           const int64_t *work, int64_t role)
+{
+    const WorkInfo *info = &measurement->labels.work[work[WORK_CLASS]];
+    int64_t *row = series_add(&measurement->timeline, worker, lane);
+    row[ROW_START] = work[ROW_START];
+    row[ROW_DURATION] = work[ROW_DURATION];
+    row[TIMELINE_DEVICE] = work[WORK_DEVICE];
+    row[TIMELINE_ROLE] = role | (info->is_launch ? ROLE_LAUNCH : 0);
+}
+
 /* Gives each lane its process, with its rank and communicators. */
 void processes_begin(Measurement *measurement);
 
 /* Measures GPU work with its launches, makes the three series above, and lists the devices. */
 bool join_measure(Measurement *measurement, Error *error);
+
+/* Measures NCCL's kernels by operation, and adds them to the timeline. */
+void nccl_measure(Measurement *measurement);
 
 /* Measures host events, and the time that devices were busy. */
 void sweep_measure(Measurement *measurement);
@@ -86,7 +103,6 @@ void sweep_measure(Measurement *measurement);
 /* Says what the host was doing in each device's longest gaps. */
 void gaps_explain(Measurement *measurement);
 
-void nccl_measure(Measurement *measurement);
 void gpu_metrics_measure(Measurement *measurement);
 
 /* Turns the workers' buckets into the profile's sections. */

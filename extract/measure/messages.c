@@ -89,7 +89,8 @@ void messages_begin(Messages *messages, Measurement *measurement)
     for (size_t label = 0; label < measurement->labels.info.count; label++)
         traits |= measurement->labels.info.items[label].traits;
     if (traits & TRAIT_PREPARES)
-        series_visit(&measurement->store->series[SERIES_MESSAGES], find_requests, messages);
+        series_visit(&measurement->store->series[SERIES_MESSAGES], measurement->workers,
+                     find_requests, messages);
     for (size_t lane = 0; lane < lane_count; lane++)
         memory_sort(messages->requests[lane].values, messages->requests[lane].count,
                     MESSAGE_WIDTH * sizeof(int64_t), compare_requests);

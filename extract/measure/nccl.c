@@ -90,7 +90,9 @@ typedef struct {
 } Group;
 
 typedef struct {
-    const Measurement *measurement;
+    Measurement *measurement;
+    int worker;
+    uint32_t lane;
     Buckets *buckets;
     PairMap groups;     /* by thread */
     PairMap ranks;      /* by communicator */
@@ -126,6 +128,8 @@ static void add_kernel(Matcher *matcher, const int64_t *kernel, Label stated, do
                          ? buckets_add_sized(matcher->buckets, SECTION_NCCL, label, sized)
                          : buckets_find(matcher->buckets, SECTION_NCCL, label, 0);
     buckets_add(matcher->buckets, bucket, METRIC_DURATION, kernel[ROW_DURATION]);
+    measure_add_to_timeline(matcher->measurement, matcher->worker, matcher->lane, kernel,
+                            ROLE_COMM | (int64_t)label << ROLE_BITS);
 }
 
 static void settle(Matcher *matcher, Group *group)
@@ -201,8 +205,9 @@ static int break_kernel_tie(const int64_t *a, const int64_t *b)
     return rows_compare(a, b, ROW_START, NCCL_CLASS);
 }
 
-static void match_lane(Matcher *matcher, uint32_t lane)
+static void match_lane(Matcher *matcher)
 {
+    const uint32_t lane = matcher->lane;
     Rows kernel_rows = {.width = NCCL_WIDTH};
     Rows call_rows = {.width = MESSAGE_WIDTH};
     series_read_lane(&matcher->measurement->nccl, lane, &kernel_rows);
@@ -232,10 +237,13 @@ void nccl_measure(Measurement *measurement)
         if (kernels->lane_begin[lane] == kernels->lane_begin[lane + 1])
             continue;
         Matcher matcher = {.measurement = measurement,
+                           .worker = omp_get_thread_num(),
+                           .lane = lane,
                            .buckets = &measurement->state[omp_get_thread_num()].buckets};
-        match_lane(&matcher, lane);
+        match_lane(&matcher);
         pair_map_free(&matcher.groups);
         pair_map_free(&matcher.ranks);
         pair_map_free(&matcher.operations);
     }
+    series_seal(&measurement->timeline, kernels->lane_count, NULL);
 }

@@ -151,6 +151,46 @@ static void commit(Borders *borders, size_t number, const DeviceSlice *slice)
                 (WorkEdge){number, slice->steps.items[1].start_ns, last->reach_ns[UNION_BUSY]});
 }
 
+/* The last step, from `low` on, that begins no later than this; it is usually close by. */
+static inline size_t find_step(const DeviceSlice *slice, size_t low, int64_t time_ns)
+{
+    const WorkStep *steps = slice->steps.items;
+    const size_t count = slice->steps.count;
+    size_t stride = 1;
+    for (; low + stride < count && steps[low + stride].start_ns <= time_ns; stride *= 2)
+        low += stride;
+    while (stride /= 2)
+        if (low + stride < count && steps[low + stride].start_ns <= time_ns)
+            low += stride;
+    return low;
+}
+
+/* Each union's length between two moments of the slice. */
+static inline void measure_between(DeviceSlice *slice, int64_t from_ns, int64_t to_ns,
+                                   int64_t length_ns[UNION_COUNT])
+{
+    const WorkStep *steps = slice->steps.items;
+    slice->cursor =
+        find_step(slice, steps[slice->cursor].start_ns <= from_ns ? slice->cursor : 0, from_ns);
+    const WorkStep *first = &steps[slice->cursor];
+    const WorkStep *last = &steps[find_step(slice, slice->cursor, to_ns)];
+    for (int which = 0; which < UNION_COUNT; which++)
+        length_ns[which] = length_until(last, which, to_ns) - length_until(first, which, from_ns);
+}
+
+static void measure_exposure(Occupancy *occupancy, const int64_t *kernel)
+{
+    const int64_t from_ns = number_max(kernel[ROW_START], occupancy->from_ns);
+    const int64_t to_ns = number_min(kernel[ROW_START] + kernel[ROW_DURATION], occupancy->to_ns);
+    int64_t length_ns[UNION_COUNT];
+    measure_between(find_device(occupancy, kernel[TIMELINE_DEVICE]), from_ns, to_ns, length_ns);
+    Buckets *buckets = &occupancy->borders->measurement->state[occupancy->worker].buckets;
+    Bucket *bucket =
+        buckets_find(buckets, SECTION_NCCL, (Label)(kernel[TIMELINE_ROLE] >> ROLE_BITS), 0);
+    bucket->tally[TALLY_EXPOSED_NS] =
+        number_add(bucket->tally[TALLY_EXPOSED_NS], to_ns - from_ns - length_ns[UNION_COMPUTE]);
+}
+
 void occupancy_follow(Occupancy *occupancy, uint32_t lane, int64_t from_ns, int64_t to_ns,
                       Rows *timeline)
 {
@@ -168,6 +208,9 @@ void occupancy_follow(Occupancy *occupancy, uint32_t lane, int64_t from_ns, int6
         if ((row[TIMELINE_ROLE] & ROLE_LAUNCH) && row[ROW_START] >= from_ns)
             count_launch(occupancy, slice, row);
     }
+    for (size_t i = 0; i < timeline->count; i++)
+        if ((order[i][TIMELINE_ROLE] & ROLE_MASK) == ROLE_COMM)
+            measure_exposure(occupancy, order[i]);
     for (size_t d = 0; d < occupancy->device_count; d++) {
         DeviceSlice *slice = &occupancy->devices.items[d];
         close_window(occupancy, slice);
@@ -177,20 +220,6 @@ void occupancy_follow(Occupancy *occupancy, uint32_t lane, int64_t from_ns, int6
         }
         free(slice->found.gaps.items);
     }
-}
-
-/* The last step, from `low` on, that begins no later than this; it is usually close by. */
-static inline size_t find_step(const DeviceSlice *slice, size_t low, int64_t time_ns)
-{
-    const WorkStep *steps = slice->steps.items;
-    const size_t count = slice->steps.count;
-    size_t stride = 1;
-    for (; low + stride < count && steps[low + stride].start_ns <= time_ns; stride *= 2)
-        low += stride;
-    while (stride /= 2)
-        if (low + stride < count && steps[low + stride].start_ns <= time_ns)
-            low += stride;
-    return low;
 }
 
 DeviceTime occupancy_during(Occupancy *occupancy, int64_t start_ns, int64_t end_ns)
@@ -206,15 +235,8 @@ DeviceTime occupancy_during(Occupancy *occupancy, int64_t start_ns, int64_t end_
             number_min(number_min(end_ns, occupancy->to_ns), device->first_ns + device->span_ns);
         if (from_ns >= to_ns)
             continue;
-        const WorkStep *steps = slice->steps.items;
-        slice->cursor =
-            find_step(slice, steps[slice->cursor].start_ns <= from_ns ? slice->cursor : 0, from_ns);
-        const WorkStep *first = &steps[slice->cursor];
-        const WorkStep *last = &steps[find_step(slice, slice->cursor, to_ns)];
-        int64_t length_ns[UNION_COMM];
-        for (int which = 0; which < UNION_COMM; which++)
-            length_ns[which] =
-                length_until(last, which, to_ns) - length_until(first, which, from_ns);
+        int64_t length_ns[UNION_COUNT];
+        measure_between(slice, from_ns, to_ns, length_ns);
         time.idle_ns = number_add(time.idle_ns, to_ns - from_ns - length_ns[UNION_BUSY]);
         time.busy_ns = number_add(time.busy_ns, length_ns[UNION_BUSY]);
         time.compute_ns = number_add(time.compute_ns, length_ns[UNION_COMPUTE]);

@@ -67,12 +67,13 @@ static void plan_sizes(Summaries *summaries, Entry *entry, const Member *members
     }
 }
 
-static void add_kernel_tallies(Entry *entry, const Member *members, size_t count)
+static void add_tallies(Entry *entry, TallyId first, TallyId last, const Member *members,
+                        size_t count)
 {
-    for (int tally = 0; tally < BUCKET_TALLIES; tally++) {
+    for (TallyId tally = first; tally <= last; tally++) {
         entry->tally[tally] = 0;
         for (size_t i = 0; i < count; i++)
-            entry->tally[tally] += members[i].bucket->tally[tally];
+            entry->tally[tally] = number_add(entry->tally[tally], members[i].bucket->tally[tally]);
     }
 }
 
@@ -99,7 +100,9 @@ static void plan_section(const Measurement *measurement, SectionId id, const Mem
         plan_metrics(summaries, entry->metric, all + first, end - first);
         plan_sizes(summaries, entry, all + first, end - first);
         if (id == SECTION_KERNELS || id == SECTION_KERNEL_VARIANTS)
-            add_kernel_tallies(entry, all + first, end - first);
+            add_tallies(entry, TALLY_EARLY_STARTS, TALLY_GRAPH_NODES, all + first, end - first);
+        else if (id == SECTION_NCCL)
+            add_tallies(entry, TALLY_EXPOSED_NS, TALLY_EXPOSED_NS, all + first, end - first);
     }
 }
 

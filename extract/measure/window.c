@@ -177,7 +177,7 @@ bool window_resolve(WindowSpans *spans, const Window *window, const Store *store
     spans->lanes = memory_new(spans->lane_count, sizeof *spans->lanes);
     RegionSearch search = {names, canonical, window->region,
                            memory_new(names_count(names), sizeof(atomic_uchar)), spans->lanes};
-    series_visit(&store->series[SERIES_RANGES], find_instances, &search);
+    series_visit(&store->series[SERIES_RANGES], store->workers, find_instances, &search);
     const bool ok = settle_region(spans, &search, number_max(window->warmup, 0), warnings, error);
     free((void *)search.verdicts);
     return ok;

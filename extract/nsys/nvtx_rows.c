@@ -196,7 +196,7 @@ static void name_domains(const Export *export)
         }
     }
     if (any) {
-#pragma omp parallel for num_threads(workers)
+#pragma omp parallel for num_threads(parallel_team(workers, count, NAMES_PER_THREAD))
         for (size_t id = 0; id < count; id++) {
             const DomainName *domain = by_scope[names_scope(names, (NameId)id)];
             if (domain)

@@ -94,7 +94,7 @@ StringIds *string_ids_load(Database *database, const ReadRequest *request, Error
         strings->mask = 2 * strings->mask + 1;
     strings->shift = __builtin_clzll(strings->mask);
     strings->slots = memory_new(strings->mask + 1, sizeof *strings->slots);
-#pragma omp parallel for num_threads(strings->workers)
+#pragma omp parallel for num_threads(parallel_team(strings->workers, count, NAMES_PER_THREAD))
     for (int w = 0; w < strings->workers; w++)
         for (String *string = strings->loaders[w].strings; string; string = string->next)
             place_string(strings, string);

@@ -1,7 +1,6 @@
 /* The sqlite reader: rows through libsqlite3, with a connection and a range of rowids per thread.
  */
-#include <omp.h>
-
+#include "extract/parallel.h"
 #include "extract/sqlite/scan.h"
 
 enum {
@@ -157,7 +156,7 @@ bool library_scan(const Database *database, const BoundScan *bound, const ScanOp
     if (!plan_ranges(&scan, error))
         return false;
     scan.query = build_query(bound);
-#pragma omp parallel num_threads(options->workers) if (scan.range_count > 1)
+#pragma omp parallel num_threads(parallel_team(options->workers, (size_t)scan.range_count, 1))
     read_ranges(&scan, progress_bytes);
     sqlite3_free(scan.query);
     return !scan.failure.failed;

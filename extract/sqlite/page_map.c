@@ -3,11 +3,12 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "extract/parallel.h"
 #include "extract/sqlite/record.h"
 
-/* SQLite itself takes a deeper b-tree for a damaged one. */
 enum {
-    DEEPEST_TREE = 20
+    DEEPEST_TREE = 20, /* SQLite itself takes a deeper b-tree for a damaged one */
+    PAGES_PER_THREAD = 4,
 };
 
 typedef VECTOR(uint32_t) PageList;
@@ -77,7 +78,7 @@ static bool measure_depth(const Database *database, int64_t root, int *depth, Er
     PageList children = {0};
     bool ok = true;
     *depth = 0;
-    for (int64_t page = root; ok; page = children.items[0], ++*depth) {
+    for (int64_t page = root; ok; ++*depth) {
         ok = check_page_number(database, page, error) &&
              page_read(database, (uint32_t)page, 1, bytes, error);
         if (!ok || bytes[0] == PAGE_TABLE_LEAF)
@@ -86,8 +87,7 @@ static bool measure_depth(const Database *database, int64_t root, int *depth, Er
         ok = *depth < DEEPEST_TREE
                  ? list_children(database, (uint32_t)page, bytes, &children, error)
                  : page_fail(database, page, "leads back to itself", error);
-        if (!ok)
-            break;
+        page = children.count ? children.items[0] : 0;
     }
     free(children.items);
     free(bytes);
@@ -95,13 +95,13 @@ static bool measure_depth(const Database *database, int64_t root, int *depth, Er
 }
 
 /* Marks the children of one level's pages, and lists them in `next` unless they are leaves. */
-static void descend(const PageMap *map, const PageList *level, unsigned use, PageList *next,
+static void descend(PageMap *map, const PageList *level, unsigned use, PageList *next,
                     SharedFailure *failure)
 {
     const Database *database = map->database;
     unsigned char *bytes = memory_new(database->page_size, 1);
     PageList children = {0};
-#pragma omp for schedule(dynamic, 4)
+#pragma omp for schedule(dynamic, PAGES_PER_THREAD)
     for (size_t i = 0; i < level->count; i++) {
         if (failure->failed)
             continue;
@@ -113,7 +113,9 @@ static void descend(const PageMap *map, const PageList *level, unsigned use, Pag
             ok = page_map_claim(map, children.items[c], use, &error);
         if (!ok)
             scan_record_failure(failure, &error);
-        if (ok && use == PAGE_USE_INNER) {
+        if (use != PAGE_USE_INNER) {
+            map->leaf_count += children.count;
+        } else if (ok) {
 #pragma omp critical(page_level)
             for (size_t c = 0; c < children.count; c++)
                 VECTOR_PUSH(next, children.items[c]);
@@ -123,8 +125,7 @@ static void descend(const PageMap *map, const PageList *level, unsigned use, Pag
     free(bytes);
 }
 
-static bool map_table(const PageMap *map, int64_t root, unsigned leaf_use, int workers,
-                      Error *error)
+static bool map_table(PageMap *map, int64_t root, unsigned leaf_use, int workers, Error *error)
 {
     int depth = 0;
     if (!measure_depth(map->database, root, &depth, error) ||
@@ -135,7 +136,7 @@ static bool map_table(const PageMap *map, int64_t root, unsigned leaf_use, int w
     VECTOR_PUSH(&level, (uint32_t)root);
     for (; depth > 0; depth--) {
         PageList next = {0};
-#pragma omp parallel num_threads(workers) if (level.count > 4)
+#pragma omp parallel num_threads(parallel_team(workers, level.count, PAGES_PER_THREAD))
         descend(map, &level, depth > 1 ? PAGE_USE_INNER : leaf_use, &next, &failure);
         free(level.items);
         level = next;

@@ -26,6 +26,7 @@ enum {
 typedef struct {
     const Database *database;
     atomic_uchar *use; /* by page number, which counts from 1 */
+    atomic_size_t leaf_count;
 } PageMap;
 
 /* Walks the interior pages of each table. The caller frees `map->use` whatever the outcome. */

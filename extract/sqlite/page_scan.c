@@ -1,8 +1,8 @@
 /* The page reader: one pass through the file, in which threads take long stretches of it and decode
  * the leaves of every wanted table as they come. */
 #include <fcntl.h>
-#include <omp.h>
 
+#include "extract/parallel.h"
 #include "extract/sqlite/page_map.h"
 #include "extract/sqlite/record.h"
 
@@ -209,7 +209,8 @@ bool page_scan(const Database *database, const BoundScan *scans, size_t count,
     SharedFailure failure = {.error = error};
     failure.failed = !page_map_build(&map, scans, count, options->workers, error);
     if (!failure.failed) {
-#pragma omp parallel num_threads(options->workers)
+#pragma omp parallel num_threads(                                                                  \
+    parallel_team(options->workers, map.leaf_count * database->page_size, LEAST_STRETCH_BYTES))
         decode_file((PageReader){.map = &map, .scans = scans, .options = options}, count, &failure);
     }
     free(map.use);

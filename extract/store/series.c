@@ -1,13 +1,22 @@
 #include "extract/store/series.h"
 
 enum {
-    FIRST_OPEN_ROWS = 8
+    FIRST_OPEN_ROWS = 8,
+    BLOCKS_PER_THREAD = 64,
 };
 
 void series_init(Series *series, size_t width, int workers)
 {
     *series = (Series){.width = width, .workers = workers};
     series->writers = memory_new((size_t)workers, sizeof *series->writers);
+}
+
+int series_team(const Series *series)
+{
+    size_t blocks = series->block_count;
+    for (int w = 0; w < series->workers && !series->blocks; w++)
+        blocks += series->writers[w].blocks.count;
+    return parallel_team(series->workers, blocks, BLOCKS_PER_THREAD);
 }
 
 static void free_open_blocks(SeriesWriter *writer)
@@ -23,7 +32,7 @@ void series_free(Series *series)
 {
     if (!series->writers)
         return;
-#pragma omp parallel for num_threads(series->workers)
+#pragma omp parallel for num_threads(series_team(series))
     for (int w = 0; w < series->workers; w++) {
         free_open_blocks(&series->writers[w]);
         arena_free(&series->writers[w].arena);
@@ -70,7 +79,7 @@ void series_seal(Series *series, uint32_t lane_count, const uint32_t *renumbered
     const size_t workers = (size_t)series->workers;
     size_t *place = memory_new(workers * lane_count, sizeof *place);
     size_t row_count = 0;
-#pragma omp parallel for num_threads(series->workers) reduction(+ : row_count)
+#pragma omp parallel for num_threads(series_team(series)) reduction(+ : row_count)
     for (size_t w = 0; w < workers; w++) {
         series_break(series, (int)w);
         for (size_t i = 0; i < series->writers[w].blocks.count; i++) {
@@ -92,7 +101,7 @@ void series_seal(Series *series, uint32_t lane_count, const uint32_t *renumbered
         series->lane_begin[lane + 1] = series->block_count;
     }
     series->blocks = memory_new(series->block_count, sizeof(Block *));
-#pragma omp parallel for num_threads(series->workers)
+#pragma omp parallel for num_threads(series_team(series))
     for (size_t w = 0; w < workers; w++) {
         SeriesWriter *writer = &series->writers[w];
         for (size_t i = 0; i < writer->blocks.count; i++) {
@@ -110,9 +119,9 @@ void series_read_lane(const Series *series, uint32_t lane, Rows *rows)
         block_unpack(series->blocks[i], NULL, rows);
 }
 
-void series_visit(const Series *series, BlockVisitor *visit, void *context)
+void series_visit(const Series *series, int workers, BlockVisitor *visit, void *context)
 {
-#pragma omp parallel num_threads(series->workers)
+#pragma omp parallel num_threads(parallel_team(workers, series->block_count, BLOCKS_PER_THREAD))
     {
         Rows rows = {.width = series->width};
 #pragma omp for schedule(dynamic, 32)

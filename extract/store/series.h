@@ -58,9 +58,12 @@ void series_seal(Series *series, uint32_t lane_count, const uint32_t *renumbered
 /* Appends all of a lane's rows. */
 void series_read_lane(const Series *series, uint32_t lane, Rows *rows);
 
+/* How many threads its size calls for. */
+int series_team(const Series *series);
+
 typedef void BlockVisitor(void *context, int worker, uint32_t lane, const Rows *rows);
 
-/* Unpacks each block and hands it over, on all workers at once. */
-void series_visit(const Series *series, BlockVisitor *visit, void *context);
+/* Unpacks each block and hands it over, on up to `workers` threads at once. */
+void series_visit(const Series *series, int workers, BlockVisitor *visit, void *context);
 
 #endif

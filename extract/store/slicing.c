@@ -91,7 +91,7 @@ static size_t spread_blocks(const Slicing *slicing, const SliceInput *input,
 {
     const Series *series = input->series;
     size_t visits = 0;
-#pragma omp parallel for num_threads(series->workers) reduction(+ : visits)
+#pragma omp parallel for num_threads(series_team(series)) reduction(+ : visits)
     for (size_t i = 0; i < series->block_count; i++) {
         const Block *block = series->blocks[i];
         const Extent keys = block->extent[input->key];
@@ -136,7 +136,7 @@ static void repack(const SliceInput *input)
 
     Series sorted;
     series_init(&sorted, series->width, series->workers);
-#pragma omp parallel num_threads(series->workers)
+#pragma omp parallel num_threads(series_team(series))
     {
         Rows rows = {.width = series->width};
 #pragma omp for schedule(dynamic)
