@@ -123,7 +123,8 @@ static Figure *stacked_figure(const Report *report, bool lost)
     for (size_t i = 0; i < scaling->points.count; i++)
         figure_add_category(figure, report->groups.items[scaling->points.items[i].group].label);
     for (int k = 0; k < LOSS_COUNT; k++) {
-        figure_add_series(figure, scaling_losses[k].title, COLOUR_PART);
+        figure_add_series(figure, scaling_losses[k].title,
+                          k == LOSS_IDLE ? COLOUR_REFERENCE : COLOUR_PART);
         for (size_t i = 0; i < scaling->points.count && (!lost || scaling->fit.sizes > 1); i++) {
             const ScalingPoint *point = &scaling->points.items[i];
             double kind_ns[LOSS_COUNT];
