@@ -98,6 +98,7 @@ static void add_operation(Table *table, const Operation *operation)
     table_add_integer(table, bytes);
     table_add_integer(table, stats_total(entry->metric[METRIC_DURATION]));
     add_bandwidths(table, operation, &timed);
+    table_add_integer(table, entry->tally[TALLY_EXPOSED_NS]);
 }
 
 static void add_sizes(Table *table, const Operation *operation)
@@ -146,6 +147,7 @@ void communication_write_messages(const Report *report, Place place)
     Operations operations = list_operations(profile);
     Table *by_operation = new_table(report, profile, false);
     Table *by_size = new_table(report, profile, true);
+    table_add_column(by_operation, (Column){"Exposed (ns)", UNIT_NS});
     for (size_t i = 0; i < operations.count; i++) {
         add_operation(by_operation, &operations.items[i]);
         add_sizes(by_size, &operations.items[i]);

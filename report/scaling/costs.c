@@ -193,6 +193,15 @@ static double hidden_ns(const Profile *profile, SectionId section)
                        (section == SECTION_NCCL ? totals.exposed_comm_ns : totals.transfer_ns));
 }
 
+/* Where the profile does not tell which names were hidden, each gets what surely was not. */
+static double exposed_share(const Entry *entry, double all_hidden_ns)
+{
+    const double total_ns = fmax(1, amount(stats_total(entry->metric[METRIC_DURATION])));
+    if (entry->tally[TALLY_EXPOSED_NS] != MISSING)
+        return amount(entry->tally[TALLY_EXPOSED_NS]) / total_ns;
+    return fmax(0, 1 - all_hidden_ns / total_ns);
+}
+
 static bool is_start_or_end(SectionId section, const char *name)
 {
     return section == SECTION_MPI &&
@@ -221,9 +230,7 @@ static void add_section(Costs *costs, const Costing *costing, SectionId section,
             sum = nodes;
         if (sum.count <= 0 || is_start_or_end(section, entry->name))
             continue;
-        /* Which names were hidden is not known, so each is blamed only for what surely was not. */
-        const double exposed =
-            fmax(0, 1 - hidden / fmax(1, amount(stats_total(entry->metric[METRIC_DURATION]))));
+        const double exposed = exposed_share(entry, hidden);
         const bool whole = use->on_gpu || (section == SECTION_MPI && !profile->tree.nodes.count);
         VECTOR_PUSH(&costs->names,
                     (Cost){section, entry->name, sum.time_ns / divisor, sum.count / divisor,

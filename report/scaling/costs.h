@@ -15,7 +15,7 @@ typedef struct {
     const char *name; /* borrowed from the profile */
     double time_ns, calls;
     /* The part that adds to the run's time, so that names can be set against one another: all of a
-     * kernel, the surely exposed part of NCCL and transfers, and for a range or call the time in
+     * kernel, the exposed part of NCCL and transfers, and for a range or call the time in
      * which it was innermost and, in a GPU run, the GPU stood idle. */
     double exposed_ns;
 } Cost;

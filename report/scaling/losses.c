@@ -9,7 +9,7 @@
 #define LEAST_BLAME 0.002
 
 const Term scaling_losses[LOSS_COUNT] = {
-    [LOSS_COMPUTATION] = {"compute_ns", "Compute"},
+    [LOSS_COMPUTATION] = {"computation_ns", "Compute"},
     [LOSS_COMMUNICATION] = {"exposed_communication_ns", "Exposed communication"},
     [LOSS_TRANSFERS] = {"transfers_ns", "Transfers"},
     [LOSS_IMBALANCE] = {"imbalance_ns", "Imbalance"},

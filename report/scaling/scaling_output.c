@@ -124,7 +124,7 @@ static Table *culprit_table(const Report *report)
     };
     Table *table = new_table(
         "Most to blame",
-        "Times are those of the mean GPU or rank: the surely exposed part of NCCL and transfers, "
+        "Times are those of the mean GPU or rank: the exposed part of NCCL and transfers, "
         "and for a range or call the time in which it was innermost and any GPU stood idle. A "
         "collective's time includes waiting for slower ranks, which the losses count as imbalance.",
         columns, COUNT_OF(columns));

@@ -21,6 +21,8 @@ class Communication(ReportTest):
             self.assertEqual(cells([operations["AllReduce"]], "Calls", "Bandwidth (B/s)",
                                    "Bus Bandwidth (B/s)"),
                              [(12, GRADIENT_BYTES * 1000, GRADIENT_BYTES * 1500)])
+            self.assertEqual(cells([operations["AllReduce"], operations["AllGather"]],
+                                   "Exposed (ns)"), [(12 * MS,), (0,)])
             self.assertEqual(cells([operations["MPI_Isend"]], "Total Size (B)", "Bandwidth (B/s)"),
                              [(12 * HALO_BYTES, None)])
             self.assertEqual(cells(self.table("rank_traffic"), "From Rank", "To Rank", "Messages",

@@ -40,7 +40,7 @@ class Planted(StudyTest):
         self.assertAlmostEqual(last["efficiency"], 20 / 5.75 / 4)
         self.assertAlmostEqual(last["karp_flatt"], 0.05)
         self.assertAlmostEqual(study["fit"]["predicted_ns"], 1e6 + 19e6 / 8, delta=1)
-        self.assertEqual(last["losses"], {"compute_ns": 450 * US, "idle_ns": 300 * US,
+        self.assertEqual(last["losses"], {"computation_ns": 450 * US, "idle_ns": 300 * US,
                                           "exposed_communication_ns": 0, "transfers_ns": 0,
                                           "imbalance_ns": 0})
         blamed = last["culprits"][0]
