@@ -7,7 +7,6 @@ import os
 import re
 import subprocess
 import sys
-import time
 import unittest
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,6 +18,11 @@ ROOT = Path(__file__).resolve().parents[1]
 HANG_SECONDS = 600
 
 
+def processor_seconds() -> float:
+    """Of this process and its children: what a test costs, however busy the machine is."""
+    return sum(os.times()[:4])
+
+
 @dataclass
 class Outcome:
     """Of one unit test program, or one class of command tests."""
@@ -28,11 +32,11 @@ class Outcome:
     failed: int = 0
     skipped: int = 0
     notes: list[str] = field(default_factory=list)
-    started: float = field(default_factory=time.monotonic)
+    started: float = field(default_factory=processor_seconds)
     seconds: float = 0
 
     def finished(self) -> Outcome:
-        self.seconds = time.monotonic() - self.started
+        self.seconds = processor_seconds() - self.started
         return self
 
 
