@@ -55,7 +55,8 @@ class PytorchTest(NavcTest):
         self.assertEqual(by_name(found["tree"])["aten::mm"]["shapes"], "[[8, 64], []]")
 
     def test_times_keep_their_nanoseconds(self):
-        profile = self.read('{"ph":"X","cat":"kernel","name":"k","ts":1712195495519689.700,"dur":0.200}')
+        profile = self.read('{"ph":"X","cat":"kernel","name":"k",'
+                            '"ts":1712195495519689.700,"dur":0.200}')
         self.assertEqual(durations(profile["kernels"]), {"k": 200})
         self.assertEqual(profile["origin_epoch_ns"], "1712195495519689700")
 

@@ -123,7 +123,8 @@ class TimelineTest(NavcTest):
 
     def test_the_output_is_valid_whatever_the_names(self):
         trace = rank_trace(names=AWKWARD_NAMES)
-        raw = ['{"ph": "X", "name": "C:\\Users", "pid": "a\\"b", "ts": 1, "dur": 1, "args": {"r": inf}}',
+        raw = ['{"ph": "X", "name": "C:\\Users", "pid": "a\\"b", "ts": 1, "dur": 1,'
+               ' "args": {"r": inf}}',
                '{"ph": "X", "name": "f("x")", "pid": 1, "ts": 1, "dur": 1}']
         events = self.merge(write_kineto(trace, self.folder / "a.json", raw_events=raw),
                             write_nsys(trace, self.folder / "b.sqlite"))
