@@ -20,6 +20,7 @@ Table *table_new(const char *title, const char *note, const Column *columns, siz
 void table_add_column(Table *table, Column column)
 {
     VECTOR_PUSH(&table->columns, (Column){text_copy(column.header), column.unit});
+    VECTOR_PUSH(&table->holds_text, false);
 }
 
 void table_free(Table *table)
@@ -33,6 +34,7 @@ void table_free(Table *table)
         free((char *)table->columns.items[i].header);
     free(table->cells.items);
     free(table->columns.items);
+    free(table->holds_text.items);
     free(table->title);
     free(table->note);
     free(table);
@@ -46,6 +48,7 @@ static Cell *add_cell(Table *table, bool known, CellType type)
 
 void table_add_text(Table *table, const char *text)
 {
+    table->holds_text.items[table->cells.count % table->columns.count] |= text != NULL;
     add_cell(table, text != NULL, CELL_TEXT)->text = text_copy(text);
 }
 
@@ -77,10 +80,7 @@ const Cell *table_cell(const Table *table, size_t row, size_t column)
 
 bool table_is_text_column(const Table *table, size_t column)
 {
-    for (size_t i = column; i < table->cells.count; i += table->columns.count)
-        if (table->cells.items[i].type != CELL_MISSING)
-            return table->cells.items[i].type == CELL_TEXT;
-    return false;
+    return table->holds_text.items[column];
 }
 
 const char *table_unit_suffix(Unit unit)

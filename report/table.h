@@ -40,6 +40,7 @@ typedef struct {
     char *note;     /* how the figures were derived, and their limits; or NULL */
     bool synthetic; /* drawn from generated data, which every file of it says */
     VECTOR(Column) columns;
+    VECTOR(bool) holds_text; /* by column */
     VECTOR(Cell) cells; /* row after row */
 } Table;
 
