@@ -73,6 +73,12 @@ size_t table_row_count(const Table *table)
     return table->columns.count ? table->cells.count / table->columns.count : 0;
 }
 
+size_t table_shown_row_count(const Table *table)
+{
+    const size_t rows = table_row_count(table);
+    return table->excerpt_rows && table->excerpt_rows < rows ? table->excerpt_rows : rows;
+}
+
 const Cell *table_cell(const Table *table, size_t row, size_t column)
 {
     return &table->cells.items[row * table->columns.count + column];

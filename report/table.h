@@ -37,11 +37,12 @@ typedef struct {
 /* Owns its strings. */
 typedef struct {
     char *title;
-    char *note;     /* how the figures were derived, and their limits; or NULL */
-    bool synthetic; /* drawn from generated data, which every file of it says */
+    char *note;          /* how the figures were derived, and their limits; or NULL */
+    bool synthetic;      /* drawn from generated data, which every file of it says */
+    size_t excerpt_rows; /* unless zero, its LaTeX and Markdown files stop after this many rows */
     VECTOR(Column) columns;
     VECTOR(bool) holds_text; /* by column */
-    VECTOR(Cell) cells; /* row after row */
+    VECTOR(Cell) cells;      /* row after row */
 } Table;
 
 /* Copies its arguments; `note` may be NULL. More columns may be added until the first cell is. */
@@ -59,6 +60,10 @@ void table_add_real(Table *table, double value);
 void table_set_unit(Table *table, size_t count, Unit unit);
 
 size_t table_row_count(const Table *table);
+
+/* The rows that go into its files for people. */
+size_t table_shown_row_count(const Table *table);
+
 const Cell *table_cell(const Table *table, size_t row, size_t column);
 
 /* Whether a column holds any text, and so is aligned to the left. */

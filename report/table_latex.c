@@ -178,6 +178,9 @@ static size_t add_row(Sheet *sheet, size_t row)
 static void end_sheet(const Sheet *sheet, bool last)
 {
     buffer_add(sheet->out, "\\bottomrule\n\\end{tabular}}\\navcfit\n");
+    const size_t left_out = table_row_count(sheet->table) - table_shown_row_count(sheet->table);
+    if (last && left_out)
+        buffer_printf(sheet->out, "\\ldots{} and %zu more\\par\n", left_out);
     if (last && sheet->table->note) {
         char *note = text_shorten(sheet->table->note, NOTE_CHARACTERS);
         buffer_add(sheet->out, "\\smallskip\\footnotesize\\raggedright ");
@@ -190,7 +193,7 @@ static void end_sheet(const Sheet *sheet, bool last)
 
 void table_write_latex(const Table *table, Buffer *out)
 {
-    const size_t rows = table_row_count(table);
+    const size_t rows = table_shown_row_count(table);
     const size_t columns = table->columns.count;
     Sheet sheet = {.table = table, .end = 1, .out = out};
     buffer_add(out, opening);

@@ -75,14 +75,14 @@ static void add_rows(const Table *table, size_t rows, size_t most_characters, Bu
         buffer_add(out, "|\n");
     }
     buffer_free(&shown);
+    if (rows < table_row_count(table))
+        buffer_printf(out, "\n… and %zu more\n", table_row_count(table) - rows);
 }
 
 void table_write_markdown(const Table *table, size_t most_rows, Buffer *out)
 {
     const size_t rows = table_row_count(table);
     add_rows(table, rows < most_rows ? rows : most_rows, EXCERPT_CHARACTERS, out);
-    if (rows > most_rows)
-        buffer_printf(out, "\n… and %zu more\n", rows - most_rows);
 }
 
 void table_write_markdown_file(const Table *table, Buffer *out)
@@ -92,7 +92,7 @@ void table_write_markdown_file(const Table *table, Buffer *out)
     add_printable(out, table_show_title(table, 0, &shown));
     buffer_add(out, "\n\n");
     buffer_free(&shown);
-    add_rows(table, table_row_count(table), 0, out);
+    add_rows(table, table_shown_row_count(table), 0, out);
     if (table->note) {
         buffer_add_char(out, '\n');
         markdown_add_text(out, table->note);

@@ -10,6 +10,9 @@
 /* The lesser cause of a change is named from this share of the greater. */
 static const double notable_share = 0.25;
 
+/* Calls for each rank, or their means, count as unchanged within this fraction. */
+static const double same_within = 0.02;
+
 bool comparison_wanted(const Report *report)
 {
     return report->run_count > 1 && !report->options->no_comparison;
@@ -52,11 +55,6 @@ static double amount_in_run(const void *subject, size_t run)
                         comparison_divisor(amount->report, run));
 }
 
-double comparison_run_total(const Report *report, const ComparedName *name, size_t run)
-{
-    return amount_in_run(&(Amount){report, name, stats_total}, run);
-}
-
 static bool occurs_in(const ComparedName *name, const Group *group)
 {
     for (size_t i = 0; i < group->runs.count; i++)
@@ -80,6 +78,19 @@ static Measure measure_alone(const Report *report, const ComparedName *name, siz
     if (isnan(measure.total_ns))
         measure.presence = PRESENCE_UNRECORDED;
     return measure;
+}
+
+static double count_ranks(const void *report, size_t run)
+{
+    const Profile *profile = ((const Report *)report)->runs[run].profile;
+    return (double)(profile->devices.count ? profile->devices.count : profile->processes.count);
+}
+
+static bool follows_ranks(const Report *report, const Measure *measure, const Measure *base)
+{
+    const double ranks = number_ratio(runs_median(report, measure->group, count_ranks, report),
+                                      runs_median(report, base->group, count_ranks, report));
+    return ranks != 1 && fabs(number_ratio(measure->calls, base->calls * ranks) - 1) <= same_within;
 }
 
 static Presence presence_against(Presence own, Presence base)
@@ -109,6 +120,7 @@ static Measure measure_against(const Report *report, const ComparedName *name, s
         measure.from_mean_ns = isnan(measure.difference_ns) ? (double)NAN : 0;
     else
         measure.from_mean_ns = measure.calls == base->calls ? measure.difference_ns : from_mean_ns;
+    measure.follows_ranks = follows_ranks(report, &measure, base);
     measure.from_calls_ns = measure.difference_ns - measure.from_mean_ns;
     return measure;
 }
@@ -267,6 +279,16 @@ const char *comparison_status(const Measure *measure)
     return words[measure->presence];
 }
 
+static const char *reason_with_ranks(const Measure *measure)
+{
+    static const char *const reasons[2][3] = {
+        {"fewer ranks, faster calls", "fewer ranks", "fewer ranks, slower calls"},
+        {"more ranks, faster calls", "more ranks", "more ranks, slower calls"},
+    };
+    const double change = measure->from_mean_ns / (measure->total_ns - measure->difference_ns / 2);
+    return reasons[measure->from_calls_ns > 0][(change >= -same_within) + (change > same_within)];
+}
+
 const char *comparison_reason(const Measure *measure)
 {
     /* By the greater cause, its direction, and the lesser: too small, agreeing or opposing. */
@@ -280,6 +302,8 @@ const char *comparison_reason(const Measure *measure)
         return comparison_status(measure);
     if (measure->presence != PRESENCE_BOTH || measure->difference_ns == 0)
         return NULL;
+    if (measure->follows_ranks)
+        return reason_with_ranks(measure);
     const bool calls_lead = fabs(measure->from_calls_ns) > fabs(measure->from_mean_ns);
     const double greater = calls_lead ? measure->from_calls_ns : measure->from_mean_ns;
     const double lesser = (measure->difference_ns - greater) / greater;

@@ -35,6 +35,7 @@ typedef struct {
     /* The difference in two parts that add up to it: from the number of calls, and from their mean
      * duration. That of a new or vanished name comes wholly from its calls. */
     double from_calls_ns, from_mean_ns;
+    bool follows_ranks; /* the calls changed only as the number of GPUs or ranks did */
 } Measure;
 
 typedef struct {
@@ -85,9 +86,6 @@ double comparison_divisor(const Report *report, size_t run);
 /* Whether the name is a kernel, transfer, graph or communication that no other name repeats, as
  * NCCL's operations repeat its kernels. Starting and ending MPI lie outside what is timed. */
 bool comparison_is_work(const Report *report, const ComparedName *name);
-
-/* The name's time in one run, per step under --step: zero if it did not occur, NAN if unknown. */
-double comparison_run_total(const Report *report, const ComparedName *name, size_t run);
 
 /* "new", "vanished", "not recorded", ...: the word in the tables' Status column. */
 const char *comparison_status(const Measure *measure);

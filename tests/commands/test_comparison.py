@@ -95,6 +95,18 @@ class ComparisonTest(NavcTest):
             self.changes("Time per Step (ns)", "Instances per Step", "Ratio", "Why"),
             [("300", "2", "1.5", "slower calls")])
 
+    def test_calls_that_grow_with_the_ranks_are_put_down_to_them(self):
+        four = Trace()
+        for rank in range(4):
+            process = four.process(rank=rank, device=rank)
+            for start, (name, length) in enumerate(
+                    (("serial", 500), ("parallel", 110), ("chatty", 10), ("chatty", 10))):
+                process.kernel(name, 1000 * start, 1000 * start + length)
+        self.compare(trace_of({"serial": (1, 500), "parallel": (1, 400), "chatty": (1, 10)}), four)
+        self.assertEqual(self.changes("Name", "Why"), [
+            ("serial", "more ranks"), ("chatty", "more calls"),
+            ("parallel", "more ranks, faster calls")])
+
     def test_nccl_kernels_that_differ_in_algorithm_or_protocol_are_one(self):
         unchanged = {"ncclDevKernel_Bcast_RING_LL": (1, 5)}
         summary = self.compare(

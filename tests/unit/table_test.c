@@ -164,6 +164,22 @@ static void latex_cuts_a_large_table_into_pages_and_loses_no_cell(void **state)
     table_free(table);
 }
 
+static void an_excerpt_is_cut_for_people_and_whole_in_csv(void **state)
+{
+    (void)state;
+    Table *table = sample_table();
+    table->excerpt_rows = 1;
+    Buffer out = {0};
+    table_write_latex(table, &out);
+    table_write_markdown_file(table, &out);
+    table_write_csv(table, false, &out);
+    assert_int_equal(occurrences(out.text, "gemm"), 3);
+    assert_int_equal(occurrences(out.text, "copy"), 1);
+    assert_int_equal(occurrences(out.text, "and 1 more"), 2);
+    buffer_free(&out);
+    table_free(table);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -174,6 +190,7 @@ int main(void)
         cmocka_unit_test(the_terminal_gets_aligned_columns),
         cmocka_unit_test(a_row_may_have_its_own_unit),
         cmocka_unit_test(latex_cuts_a_large_table_into_pages_and_loses_no_cell),
+        cmocka_unit_test(an_excerpt_is_cut_for_people_and_whole_in_csv),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
