@@ -9,6 +9,7 @@
 enum {
     FEWEST_NAMES = 3,
     NAMED_POINTS = 12,
+    MOST_ON_PAGE = 500, /* points: more would make the page slow */
 };
 
 typedef VECTOR(const Entry *) Entries;
@@ -44,7 +45,8 @@ static void chart_points(const Subject *subject, const Entries *entries, const C
                 point->name = text_copy(entries->items[i]->name);
         }
     }
-    subject_output(subject, "kmeans", "clusters", subject->topic == TOPIC_KERNELS, figure);
+    subject_output(subject, "kmeans", "clusters",
+                   subject->topic == TOPIC_KERNELS && entries->count <= MOST_ON_PAGE, figure);
 }
 
 static void chart_elbow(const Subject *subject, const Clustering *found)

@@ -4,7 +4,8 @@
 #include "report/scaling/workers.h"
 
 enum {
-    CHANGES_SHOWN = 12
+    CHANGES_SHOWN = 12,
+    MOST_WORKERS_ON_PAGE = 64, /* beyond that, the heat map of ranks serves the page */
 };
 
 static bool knows_parts(const Report *report, size_t run)
@@ -87,8 +88,11 @@ static Figure *chart_sums(const Report *report, size_t run)
 
 void charts_breakdown(const Report *report, size_t run)
 {
-    const Place place = run == ALL_RUNS ? (Place){COMBINED_FOLDER, CHAPTER_COMPARISON, run}
-                                        : (Place){report->runs[run].folder, CHAPTER_OVERVIEW, run};
+    Place place = {COMBINED_FOLDER, CHAPTER_COMPARISON, run};
+    if (run != ALL_RUNS) {
+        const bool crowded = report->timing->runs[run].workers.count > MOST_WORKERS_ON_PAGE;
+        place = (Place){report->runs[run].folder, crowded ? CHAPTER_NONE : CHAPTER_OVERVIEW, run};
+    }
     output_figure(report->output, place, "time_breakdown",
                   knows_parts(report, run) ? chart_parts(report, run) : chart_sums(report, run));
 }
