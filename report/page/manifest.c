@@ -56,17 +56,19 @@ static void write_command(const Report *report, const char *const *profiles, Jso
     const ReportOptions *options = report->options;
     Buffer labels = {0};
     Buffer scale = {0};
+    bool commas = false; /* -mdl would split such a label, which only a file's name can give */
     json_begin_array(writer, "command");
     write_flag(writer, "navc", "-jf");
     for (size_t run = 0; run < report->run_count; run++) {
         char *path = text_format("./%s", profiles[run]);
         json_write_text(writer, NULL, path);
         buffer_printf(&labels, "%s%s", run ? "," : "", report->runs[run].label);
+        commas = commas || strchr(report->runs[run].label, ',');
         free(path);
     }
     for (size_t i = 0; i < options->scale.count; i++)
         buffer_printf(&scale, "%s%.15g", i ? "," : "", options->scale.items[i]);
-    write_flag(writer, "-mdl", labels.text);
+    write_flag(writer, "-mdl", commas ? NULL : labels.text);
     write_flag(writer, "--step", options->step);
     write_flag(writer, "--baseline", options->baseline);
     write_flag(writer, "--scaling", modes[options->scaling]);

@@ -160,8 +160,8 @@ static void write_headline(const Report *report, Buffer *out)
                   "<p class=\"lead\">", "</p>\n", out);
     if (top && top->title != headline) {
         buffer_add(out, "<p class=\"lead\"><a href=\"#findings\">Top finding</a>");
-        html_add_between(out, " in ", top->run == ALL_RUNS ? NULL : report->runs[top->run].name,
-                         "");
+        html_add_between(out, " in “", top->run == ALL_RUNS ? NULL : report->runs[top->run].name,
+                         "”");
         html_add_between(out, ": ", top->title, ".</p>\n");
     }
     html_add_between(out, "<p class=\"timed\">", report->timing->timed, "</p>\n");
@@ -225,9 +225,9 @@ static void write_tree_changes(const Report *report, Buffer *out)
     if (!report->trees || !report->trees->changes.count)
         return;
     const TreeChange *last = &report->trees->changes.items[report->trees->changes.count - 1];
-    html_add_between(out,
-                     "<p class=\"aside\"><a href=\"#tree\">In the call tree</a>: ", last->sentence,
-                     "</p>\n");
+    html_add_between(out, "<p class=\"aside\">In the <a href=\"#tree\">call tree</a> of “",
+                     report->groups.items[last->group].label, "”: ");
+    html_add_between(out, "", last->sentence, "</p>\n");
 }
 
 void opening_write_findings(Document *document, Buffer *out)

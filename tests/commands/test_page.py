@@ -214,6 +214,25 @@ class OtherForms(NavcTest):
         self.assertEqual(read_json(received / "output/report.json"),
                          read_json(self.output / "report.json"))
 
+    def test_profiles_of_any_kind_get_a_page(self):
+        samples = {"count": 2, "total": 8, "min": 3, "max": 5, "mean": 4, "median": 4, "stddev": 1}
+        device = {"pid": 1, "device": 0, "span_ns": 80, "busy_ns": 8, "compute_ns": 8,
+                  "comm_ns": 0, "exposed_comm_ns": 0}
+        core = {"kernels": [{"name": "k", "duration_ns": samples}], "devices": [device],
+                "api": [{"name": "cudaMemcpy", "duration_ns": samples}], "nvtx": [{"name": "r"}]}
+        for name, sections in (("empty.json", {}), ("co,re.json", core)):
+            (self.folder / name).write_text(
+                json.dumps({"format": "navc-profile", "version": 1, **sections}))
+        for inputs in (["empty.json"], ["co,re.json"], ["co,re.json", "empty.json"]):
+            self.navc("-jf", *inputs, *QUICK, "--bundle")
+            for file in ("index.html", "report.md"):
+                text = (self.folder / "output" / file).read_text(encoding="utf-8")
+                self.assertNotRegex(text, r"\(null\)|\bnan\b|\binf\b|9,223,372|9\.22e")
+            with zipfile.ZipFile(self.folder / "output/navc-report.zip") as bundle:
+                bundle.extractall(self.folder / "received")
+            command = read_json(self.folder / "received/manifest.json")["command"]
+            self.navc(*command[1:], *QUICK, cwd=self.folder / "received")
+
     def test_sections_that_are_off_stay_off_the_page(self):
         self.study("-nkm", "-ntm", "-ncmo")
         page = (self.output / "index.html").read_text(encoding="utf-8")
