@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import re
+import resource
 import shlex
 import subprocess
 import time
@@ -184,6 +185,15 @@ class LocalStudy(StudyTest):
         self.assertIsNone(self.note())
         self.assertEqual(self.tags(), ["first", "second"])
 
+    def test_a_full_disk_leaves_the_earlier_results(self):
+        self.study()
+        before = files_under(self.folder / "output")
+        self.study("--step", "step", status=1,
+                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
+        self.assertIn("cannot write", self.note())
+        (self.folder / "output/INCOMPLETE.txt").unlink()
+        self.assertEqual(files_under(self.folder / "output"), before)
+
     def test_the_gates_decide_the_status(self):
         for tag in "abc":
             self.rank_exports("np2", 2, 4000)
@@ -291,12 +301,12 @@ class Jobs(StudyTest):
         self.assertEqual(result.stderr.count("stopped before it came to this input"), 3)
 
     def test_a_killed_extraction_is_explained(self):
-        (self.folder / "np2/rank2.nsys-rep").write_bytes(REPORT_MARK)
+        (self.folder / "np2/rank2.sqlite").write_bytes(REPORT_MARK)
         script = SBATCH.replace('bash "$argument"', 'TASK=$BASHPID exec bash "$argument"')
         for victims, saying in (("$PPID", "ended by signal 9"), ("$TASK $PPID", "extract-0.log")):
             self.stand_in("nsys", f"kill -KILL {victims}")
             self.submit("--wait", script=script, status=1)
-            self.assertRegex(self.note(), f"np2/rank2.nsys-rep: .*{saying}")
+            self.assertRegex(self.note(), f"np2/rank2.sqlite: .*{saying}")
 
     def test_a_refusal_is_quoted(self):
         result = self.submit(script="echo 'Invalid account' >&2; exit 1", status=1)
