@@ -6,6 +6,8 @@
 
 #define AGREEING_SHARE 0.9   /* of all launches, whose names must have moved together, */
 #define AGREEING_FACTOR 1.25 /* to within this factor */
+#define ANCHOR_LAUNCHES 10   /* names launched this often, and as often in both runs, */
+#define ANCHOR_SHARE 0.25    /* vouch for equal work if they hold this share of the time */
 #define KEPT_SIZE 0.75       /* pieces that are shared out stay at least this large */
 #define OTHER_SIZE 1.75      /* pieces that differ in size by this factor were cut differently */
 
@@ -20,7 +22,7 @@ typedef struct {
 /* One name's count on a worker of the run, over that in the base. */
 typedef struct {
     double factor;
-    double launches;
+    double launches, time_ns;
     bool kept;
 } Vote;
 
@@ -70,6 +72,20 @@ static int compare_votes(const void *left, const void *right)
     return COMPARE(((const Vote *)left)->factor, ((const Vote *)right)->factor);
 }
 
+/* Fusing away most of a swarm of small kernels moves nearly all launches, but not the large ones.
+ */
+static bool is_anchored(const Vote *votes, size_t count)
+{
+    double all_ns = 0;
+    double anchors_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        all_ns += votes[i].time_ns;
+        if (votes[i].kept && votes[i].launches >= ANCHOR_LAUNCHES)
+            anchors_ns += votes[i].time_ns;
+    }
+    return anchors_ns > ANCHOR_SHARE * all_ns;
+}
+
 /* The factor by which nearly all launches moved, or NAN. */
 static double common_factor(Vote *votes, size_t count)
 {
@@ -109,9 +125,11 @@ static bool count_votes(const Pair *pair, SectionId section, double *factor)
         const double after = (double)stats_count(other->metric[METRIC_DURATION]) / sharers;
         if (before > 0 && after > 0 && fmax(before, after) >= 2)
             VECTOR_PUSH(&votes, (Vote){after / before, fmin(before, after),
+                                       (double)stats_total(entry->metric[METRIC_DURATION]),
                                        keeps_count(pair, before, after)});
     }
-    *factor = common_factor(votes.items, votes.count);
+    *factor = is_anchored(votes.items, votes.count) ? (double)NAN
+                                                    : common_factor(votes.items, votes.count);
     free(votes.items);
     return votes.count > 0;
 }

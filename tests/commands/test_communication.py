@@ -7,7 +7,8 @@ from tests.generator.scenario import GRADIENT_BYTES, HALO_BYTES, Workload, write
 
 
 def cells(rows, *headers):
-    return [tuple(float(row[header]) if row[header] else None for header in headers) for row in rows]
+    return [tuple(float(row[header]) if row[header] else None for header in headers)
+            for row in rows]
 
 
 class Communication(ReportTest):
@@ -28,8 +29,9 @@ class Communication(ReportTest):
             self.assertEqual(cells(self.table("rank_traffic"), "From Rank", "To Rank", "Messages",
                                    "Total Size (B)"),
                              [(rank, (rank + 1) % 4, 3, 3 * HALO_BYTES) for rank in range(4)])
-            self.assertEqual(cells((row for row in self.table("overlap") if row["Library"] == "NCCL"),
-                                   "Exposed (ns)", "Overlapped (ns)"), [(3 * MS, 600 * US)] * 4)
+            nccl = [row for row in self.table("overlap") if row["Library"] == "NCCL"]
+            self.assertEqual(cells(nccl, "Exposed (ns)", "Overlapped (ns)"),
+                             [(3 * MS, 600 * US)] * 4)
 
     def test_sizes_of_mpi_and_ucx(self):
         trace = Trace(world_size=2)

@@ -76,7 +76,8 @@ class Limits(GateTest):
                 loop({"big": [MS], "gemm_a": [13 * US], "gemm_b": [13 * US]})]
 
     def test_kernels_by_name_and_pattern(self):
-        self.gate("a,b", self.pair(), status=3, kernel_percent={"gemm.*": 20, "gemm_b": 50, "old": 1})
+        self.gate("a,b", self.pair(), status=3,
+                  kernel_percent={"gemm.*": 20, "gemm_b": 50, "old": 1})
         self.assertEqual(self.junit(), {"b: time": [], "b: gemm_a": ["failure"], "b: gemm_b": [],
                                         "b: old": ["skipped"]})
 

@@ -138,7 +138,8 @@ class Sizes(StudyTest):
         self.report("-df", *self.series('p->"q"\n'), "-mdl", "1 GPU,2 GPU,4 GPU")
         path = self.folder / "output/Combined Statistics/Scaling/extrap.jsonl"
         lines = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-        self.assertEqual({tuple(line) for line in lines}, {("params", "callpath", "metric", "value")})
+        self.assertEqual({tuple(line) for line in lines},
+                         {("params", "callpath", "metric", "value")})
         for callpath in ("total", 'kernels->p→"q"\n'):
             self.assertEqual({line["params"]["n"]: line["value"] for line in lines
                               if (line["callpath"], line["metric"]) == (callpath, "time_ns")},
@@ -171,8 +172,9 @@ class Halo(StudyTest):
         profiles = [f"{ranks}ranks.json" for ranks in (1, 2, 4)]
         whole = self.report("-jf", *profiles)
         # That range lasts long, but nearly all of it after MPI_Finalize began.
-        self.assertNotIn("halo:left_open", [culprit["name"] for point in self.checked(whole)["points"]
-                                            for culprit in point["culprits"]])
+        blamed = [culprit["name"] for point in self.checked(whole)["points"]
+                  for culprit in point["culprits"]]
+        self.assertNotIn("halo:left_open", blamed)
         self.assertEqual(whole["timing"]["suggested_step"], "halo:step")
         self.assertEqual([run["communication"]["straggler"]["rank"] for run in whole["runs"][1:]],
                          [1, 1])

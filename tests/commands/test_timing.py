@@ -97,8 +97,8 @@ class Steps(ReportTest):
             second.kernel("a", start, start + 200 * US, launch=(start, start + 100))
         report = self.compare("a", [trace], "--step", "it")
         self.assertEqual(report["runs"][0]["steps"], 10)
-        self.assertEqual([rank["compute_ns"] for rank in report["runs"][0]["communication"]["ranks"]],
-                         [400 * US, 200 * US])
+        ranks = report["runs"][0]["communication"]["ranks"]
+        self.assertEqual([rank["compute_ns"] for rank in ranks], [400 * US, 200 * US])
 
 
 class UnequalWork(ReportTest):
@@ -113,7 +113,8 @@ class UnequalWork(ReportTest):
             self.assertIn("unequal work", self.said)
 
     def test_steps_make_it_comparable(self):
-        traces = [loop(PAIR, 20, step="it"), loop({"a": [400 * US], "b": [100 * US]}, 12, step="it")]
+        traces = [loop(PAIR, 20, step="it"),
+                  loop({"a": [400 * US], "b": [100 * US]}, 12, step="it")]
         self.assertEqual(self.second("a,b", traces, "--step", "it")["speedup"], 0.8)
         self.assertNotIn("unequal", self.said)
 
@@ -132,6 +133,10 @@ class UnequalWork(ReportTest):
                               [loop(PAIR, 20), *(trace for trace, _ in changes.values())])
         self.assertEqual([other["speedup"] for other in report["timing"]["configurations"][1:]],
                          [speedup for _, speedup in changes.values()])
+
+    def test_fusing_half_of_many_small_kernels_is_seen(self):
+        traces = [loop({"large": [600 * US], "small": [10 * US] * count}) for count in (40, 20)]
+        self.assertEqual(self.second("a,b", traces)["speedup"], 1.25)
 
     def test_equal_steps_vouch_for_any_number_of_launches(self):
         doubled = {name: durations * 2 for name, durations in PAIR.items()}
