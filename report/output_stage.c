@@ -200,40 +200,58 @@ static bool write_list(const Stage *stage, const Index *paths, const Index *more
     return ok;
 }
 
-/* Shortens `path` on the way. Its first `root_length` bytes name a folder that stays. */
-static void remove_empty_parents(char *path, size_t root_length)
+static TextList list_stale(const Stage *stage, const Index *paths)
 {
-    for (char *slash = strrchr(path, '/'); slash > path + root_length; slash = strrchr(path, '/')) {
-        *slash = '\0';
-        if (rmdir(path) != 0)
-            return;
+    TextList stale = {0};
+    for (size_t i = 0; i < stage->earlier.keys.count; i++) {
+        const char *path = index_key(&stage->earlier, i);
+        if (index_find_text(paths, path) == INDEX_ABSENT)
+            VECTOR_PUSH(&stale, text_format("%s/%s", stage->folder, path));
     }
+    return stale;
 }
 
-static bool remove_stale(const Stage *stage, const Index *paths, const Index *inputs, Error *error)
+/* Freeing a file's blocks can take a hundred times as long as renaming it, and until the last file
+ * has moved the folder holds parts of two reports. So old files only go into the staging folder,
+ * here and in replace_file, and are freed with it. */
+static bool retire(const Stage *stage, const TextList *stale, const Index *inputs, size_t *retired,
+                   Error *error)
 {
     bool ok = true;
-    size_t removed = 0;
-    for (size_t i = 0; ok && i < stage->earlier.keys.count; i++) {
-        const char *path = index_key(&stage->earlier, i);
-        if (index_find_text(paths, path) != INDEX_ABSENT)
-            continue;
-        char *target = text_format("%s/%s", stage->folder, path);
+    for (size_t i = 0; ok && i < stale->count; i++) {
+        const char *path = stale->items[i];
         struct stat status;
-        if (lstat(target, &status) == 0 && S_ISREG(status.st_mode) && !is_among(inputs, &status)) {
-            ok = unlink(target) == 0 || error_system(error, target, "remove");
-            removed++;
-        }
-        remove_empty_parents(target, strlen(stage->folder));
-        free(target);
+        if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) || is_among(inputs, &status))
+            continue;
+        char *hidden = text_format("%s/.stale-%zu", stage->staging, (*retired)++);
+        ok = rename(path, hidden) == 0 || unlink(path) == 0 || error_system(error, path, "remove");
+        free(hidden);
     }
-    if (ok && removed)
-        log_note("%s: removed %zu file%s left from the earlier report", stage->folder, removed,
-                 removed == 1 ? "" : "s");
     return ok;
 }
 
-/* Moves what `from` holds into `to`. A folder that `to` lacks moves in one step. */
+static bool replace_file(const char *source, const char *target)
+{
+#ifdef RENAME_EXCHANGE
+    if (renameat2(AT_FDCWD, source, AT_FDCWD, target, RENAME_EXCHANGE) == 0)
+        return true;
+#endif
+    return rename(source, target) == 0;
+}
+
+static bool move_contents(const char *from, const char *to, Error *error);
+
+/* A folder that is not there yet moves in one step. */
+static bool move(const char *source, const char *target, Error *error)
+{
+    struct stat status;
+    if (lstat(source, &status) != 0 || !S_ISDIR(status.st_mode))
+        return replace_file(source, target) || error_system(error, target, "write");
+    if (access(target, F_OK) == 0)
+        return move_contents(source, target, error);
+    return rename(source, target) == 0 || error_system(error, target, "write");
+}
+
 static bool move_contents(const char *from, const char *to, Error *error)
 {
     struct dirent **entries = NULL;
@@ -242,11 +260,7 @@ static bool move_contents(const char *from, const char *to, Error *error)
     for (int i = 0; i < count; i++) {
         char *source = text_format("%s/%s", from, entries[i]->d_name);
         char *target = text_format("%s/%s", to, entries[i]->d_name);
-        if (ok && entries[i]->d_name[0] != '.' && rename(source, target) != 0) {
-            const bool occupied = errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR;
-            ok = occupied ? move_contents(source, target, error)
-                          : error_system(error, target, "write");
-        }
+        ok = ok && (entries[i]->d_name[0] == '.' || move(source, target, error));
         free(source);
         free(target);
         free(entries[i]);
@@ -255,17 +269,34 @@ static bool move_contents(const char *from, const char *to, Error *error)
     return ok;
 }
 
+/* Shortens `path` on the way. Its first `root_length` bytes name a folder that stays. */
+static void remove_empty_parents(char *path, size_t root_length)
+{
+    for (char *slash = strrchr(path, '/'); slash > path + root_length; slash = strrchr(path, '/')) {
+        *slash = '\0';
+        if (rmdir(path) != 0 && errno != ENOENT)
+            return;
+    }
+}
+
 bool stage_publish(Stage *stage, const Index *paths, const TextList *inputs, Error *error)
 {
     Index input_files = identify(inputs);
     TextList foreign = {0};
+    TextList stale = list_stale(stage, paths);
+    size_t retired = 0;
     /* Stale files go first: where case is ignored, one may be a new file's other spelling. */
-    const bool ok = survey(stage, paths, &input_files, &foreign, error) &&
-                    set_aside(&foreign, error) &&
-                    write_list(stage, paths, &stage->earlier, error) &&
-                    remove_stale(stage, paths, &input_files, error) &&
-                    move_contents(stage->staging, stage->folder, error) &&
-                    write_list(stage, paths, paths, error);
+    bool ok = survey(stage, paths, &input_files, &foreign, error) && set_aside(&foreign, error) &&
+              write_list(stage, paths, &stage->earlier, error) &&
+              retire(stage, &stale, &input_files, &retired, error) &&
+              move_contents(stage->staging, stage->folder, error);
+    for (size_t i = 0; ok && i < stale.count; i++)
+        remove_empty_parents(stale.items[i], strlen(stage->folder));
+    ok = ok && (!stale.count || write_list(stage, paths, paths, error));
+    if (ok && retired)
+        log_note("%s: removed %zu file%s left from the earlier report", stage->folder, retired,
+                 retired == 1 ? "" : "s");
+    text_list_free(&stale);
     text_list_free(&foreign);
     index_free(&input_files);
     return ok;

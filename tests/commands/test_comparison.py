@@ -1,5 +1,9 @@
 """Comparisons of runs, name by name, and the summary in the terminal."""
 
+import fcntl
+import os
+import struct
+import termios
 import unittest
 
 from tests.commands.support import NavcTest, by_name, read_csv
@@ -145,6 +149,22 @@ class ComparisonTest(NavcTest):
         summary = self.compare(trace_of({"small": (1, 100), "large": (3, 2000)}), labels="a")
         self.assertRegex(summary, r"\n  large +kernel +6.00 µs +3 +2.00 µs\n  small ")
         self.assertFalse((self.folder / "output/Combined Statistics").exists())
+
+    def test_sentences_wrap_on_a_terminal_only(self):
+        plain = self.compare(trace_of({"k": (1, 100)}), trace_of({"k": (1, 300)}))
+        screen, terminal = os.openpty()
+        self.addCleanup(os.close, screen)
+        self.addCleanup(os.close, terminal)
+        fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 50, 0, 0))
+        self.navc("-df", "0.sqlite", "1.sqlite", "-mdl", "a,b", "--figures", "none", "-nimo",
+                  stdout=terminal)
+        shown = b""
+        while not shown.endswith(b"index.html\r\n"):
+            shown += os.read(screen, 4096)
+        wrapped, whole = (text[text.index("\nTime: "):] for text in (shown.decode(), plain))
+        self.assertEqual(wrapped.split(), whole.split())
+        self.assertLessEqual(max(map(len, wrapped.splitlines())), 50)
+        self.assertGreater(max(map(len, whole.splitlines())), 50)
 
 
 if __name__ == "__main__":
