@@ -28,6 +28,7 @@ static Table *new_table(const char *title, const char *method, Caption caption,
     char *full_title = text_format("%s: %s", title, caption.subject);
     char *note = text_format("%s %s", method, caption.note);
     Table *table = table_new(full_title, note, columns, count);
+    table->excerpt_rows = TREE_EXCERPT_ROWS;
     free(full_title);
     free(note);
     return table;

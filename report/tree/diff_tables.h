@@ -8,6 +8,9 @@
 #include "report/tree/causes.h"
 #include "report/tree/diff.h"
 
+/* Tables of whole trees are read by programs: only their CSV files go on past this many rows. */
+#define TREE_EXCERPT_ROWS 300
+
 /* "GPU" and "Host". */
 extern const char *const diff_clock_words[CLOCK_COUNT];
 

@@ -222,12 +222,8 @@ TreeChange tree_change_write(const Report *report, size_t group, const char *fol
 {
     Buffer note = {0};
     Diff *diff = diff_groups(report, (size_t[]){report->baseline, group}, &note);
-    for (size_t r = 0; r < report->run_count; r++) {
-        if (report->runs[r].profile->synthetic) {
-            buffer_add(&note, " The data are synthetic.");
-            break;
-        }
-    }
+    if (report->options->output.synthetic)
+        buffer_add(&note, " The data are synthetic.");
     const double least_share = config_number(report->options->config, "trees.cause_percent") / 100;
     TreeChange change = {.group = group};
     for (Clock clock = CLOCK_GPU; clock < CLOCK_COUNT; clock++)

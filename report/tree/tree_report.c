@@ -5,13 +5,14 @@
 #include "report/runs.h"
 #include "report/scaling/timing.h"
 #include "report/tables/comparison.h"
+#include "report/tree/diff_tables.h"
 #include "report/tree/outline.h"
 #include "report/tree/tree_tables.h"
 
 #define TREE_FOLDER "Call Tree"
 
 enum {
-    SUMMARY_CHANGES = 3
+    SUMMARY_ROWS = 6
 };
 
 static bool has_tree(const Report *report, size_t group)
@@ -50,17 +51,41 @@ void tree_report(Report *report)
     }
 }
 
+static void add_largest_cause(Table *table, const char *label, const Explanation *explanation,
+                              Clock clock)
+{
+    if (!explanation->causes.count)
+        return;
+    const Cause *cause = &explanation->causes.items[0];
+    table_add_text(table, cause->name);
+    table_add_text(table, cause->within);
+    table_add_text(table, label);
+    table_add_text(table, diff_clock_words[clock]);
+    for (Side side = BEFORE; side < SIDE_COUNT; side++)
+        table_add_real(table, cause->ns[side]);
+}
+
 void tree_report_summarize(const Report *report, Buffer *out)
 {
-    if (!report->trees || report->trees->changes.count > SUMMARY_CHANGES)
-        return;
-    buffer_add(out, "\nIn the call tree:\n");
-    for (size_t i = 0; i < report->trees->changes.count; i++) {
+    static const Column columns[] = {
+        {"Name", UNIT_NONE},  {"Within", UNIT_NONE}, {"Run", UNIT_NONE},
+        {"Clock", UNIT_NONE}, {"Baseline", UNIT_NS}, {"Time", UNIT_NS},
+    };
+    Table *table = table_new("Where the call tree changed most", NULL, columns, COUNT_OF(columns));
+    for (size_t i = 0; report->trees && i < report->trees->changes.count; i++) {
         const TreeChange *change = &report->trees->changes.items[i];
-        char *label = text_shorten(report->groups.items[change->group].label, 40);
-        buffer_printf(out, "  %s: %s\n", label, change->sentence);
-        free(label);
+        if (report->timing->groups[change->group].obstacle != OBSTACLE_NONE)
+            continue;
+        for (Clock clock = CLOCK_GPU; clock < CLOCK_COUNT; clock++)
+            add_largest_cause(table, report->groups.items[change->group].label,
+                              &change->explanation[clock], clock);
     }
+    if (table_row_count(table)) {
+        buffer_printf(out, "\n%s (summed over threads and ranks%s)\n", table->title,
+                      report->options->step ? ", per step" : "");
+        table_write_terminal(table, SUMMARY_ROWS, out);
+    }
+    table_free(table);
 }
 
 static void write_times(JsonWriter *writer, const double ns[SIDE_COUNT])
@@ -116,19 +141,20 @@ void tree_report_free(TreeChanges *trees)
 
 bool tree_report_diff(const ReportOptions *options, Run runs[SIDE_COUNT], Error *error)
 {
-    Report report = {.options = options, .runs = runs, .run_count = SIDE_COUNT};
-    OutputOptions output = options->output;
-    output.synthetic = runs[BEFORE].profile->synthetic || runs[AFTER].profile->synthetic;
+    ReportOptions settled = *options;
+    Report report = {.options = &settled, .runs = runs, .run_count = SIDE_COUNT};
+    settled.output.synthetic = runs[BEFORE].profile->synthetic || runs[AFTER].profile->synthetic;
     Buffer summary = {0};
     bool ok = runs_arrange(&report, error) && timing_measure(&report, error);
-    report.output = ok ? output_open(&output, error) : NULL;
+    report.output = ok ? output_open(&settled.output, error) : NULL;
     if (report.output) {
         TreeChange change = tree_change_write(&report, runs[AFTER].group, "", &summary);
         tree_change_free(&change);
     }
     ok = report.output && output_close(report.output, error);
     if (ok) {
-        outline_add_text(&summary, "The merged tree, tables and figures are in ", output.folder);
+        outline_add_text(&summary, "The merged tree, tables and figures are in ",
+                         options->output.folder);
         puts(summary.text);
     }
     buffer_free(&summary);

@@ -15,7 +15,7 @@ typedef struct TreeChanges {
  */
 void tree_report(Report *report);
 
-/* Lines for the terminal. */
+/* For the terminal: each clock's largest cause, in the configurations that can be compared. */
 void tree_report_summarize(const Report *report, Buffer *out);
 
 /* The member "call_tree_changes" of the open top-level object. */

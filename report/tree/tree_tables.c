@@ -17,6 +17,7 @@ static Table *new_table(const Tree *tree, const char *title, const char *method,
     char *note = text_format("%s Times are summed over threads and ranks.%s%s", method,
                              notes.count ? " " : "", notes.count ? notes.items[0] : "");
     Table *table = table_new(title, note, columns, count);
+    table->excerpt_rows = TREE_EXCERPT_ROWS;
     free(note);
     text_list_free(&notes);
     return table;

@@ -99,7 +99,9 @@ class DiffTest(NavcTest):
     def test_reports_compare_median_runs_with_the_baseline(self) -> None:
         runs = [self.export(f"run{i}", training(gemm_ns=gemm_ns, backward_ns=gemm_ns))
                 for i, gemm_ns in enumerate((5000, 9000, 6000, 4000))]
-        self.navc("-df", *runs, "-mdl", "new,new,new,old", "--baseline", "old", *QUICK, "-o", "out")
+        result = self.navc("-df", *runs, "-mdl", "new,new,new,old", "--baseline", "old", *QUICK,
+                           "-o", "out")
+        self.assertRegex(result.stdout, "gemm +aten::mm +new +GPU +16.0 µs +24.0 µs")
         self.assertEqual(self.causes("Combined Statistics/Call Tree/new/causes"),
                          {"gemm": 8000, "gemm_t": 8000, "(everything else)": 0})
         (change,) = read_json(self.folder / "out/report.json")["call_tree_changes"]
