@@ -16,14 +16,13 @@ enum {
     SHARD_BITS = 8,
     PAGE_BITS = 16,
     FIRST_SLOTS = 16,
-    RECENT_BITS = 12,
+    RECENT_BITS = 11,
 };
 
 typedef struct {
     uint64_t scope;
     const char *text; /* the key, unless a domain has been put before it */
     uint32_t key_length, length;
-    NameId id;
     char key[];
 } Name;
 
@@ -39,7 +38,13 @@ typedef struct {
 } Shard;
 
 typedef struct {
-    const Name *recent[1 << RECENT_BITS]; /* by a hash of the key's ends and middle */
+    const Name *name;
+    uint32_t hash; /* of the key's ends and middle */
+    NameId id;
+} Recent;
+
+typedef struct {
+    Recent recent[1 << RECENT_BITS];
     Arena arena;
     Buffer stripped;
     CachePadding padding;
@@ -68,7 +73,6 @@ static NameId add_name(Names *names, Arena *arena, uint64_t scope, const char *t
         memory_exhausted();
     Name *name = arena_new(arena, sizeof *name + length + 1);
     name->scope = scope;
-    name->id = (NameId)id;
     name->text = memcpy(name->key, text, length);
     name->key_length = name->length = (uint32_t)length;
 
@@ -205,14 +209,14 @@ static inline NameId intern(Names *names, int worker, uint64_t scope, const char
     const uint64_t words[] = {word_at(text), word_at(text + middle), word_at(text + length - WORD)};
     const uint64_t hash =
         hash_mix(words[0] + length, 31 * words[1] + scope) ^ hash_mix(0, words[2]);
-    const Name **recent = &names->workers[worker].recent[hash >> (64 - RECENT_BITS)];
-    const Name *name = *recent;
-    if (name && name->key_length == length && name->scope == scope &&
-        memcmp(name->key, text, length) == 0)
-        return name->id;
-    const NameId id = intern_shared(names, worker, scope, text, length);
-    *recent = name_at(names, id);
-    return id;
+    Recent *recent = &names->workers[worker].recent[hash >> (64 - RECENT_BITS)];
+    const Name *name = recent->name;
+    if (recent->hash != (uint32_t)hash || !name || name->key_length != length ||
+        name->scope != scope || memcmp(name->key, text, length) != 0) {
+        const NameId id = intern_shared(names, worker, scope, text, length);
+        *recent = (Recent){name_at(names, id), (uint32_t)hash, id};
+    }
+    return recent->id;
 }
 
 NameId names_intern(Names *names, int worker, const char *text, size_t length)
