@@ -17,11 +17,13 @@ void export_flush(Export *export, int worker)
     state->count = 0;
 }
 
-NameId export_name(Export *export, int worker, int64_t id, StringUse use)
+NameId export_look_up(Export *export, int worker, int64_t id, StringUse use, RecentString *recent)
 {
     NameId name = NAME_NONE;
-    if (string_ids_name(export->strings, worker, id, use, &name))
+    if (string_ids_name(export->strings, worker, id, use, &name)) {
+        *recent = (RecentString){id, name};
         return name;
+    }
     export->workers[worker].unknown_names++;
     return names_intern(export->request->names, worker, UNKNOWN_NAME, strlen(UNKNOWN_NAME));
 }

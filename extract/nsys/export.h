@@ -2,6 +2,7 @@
 #ifndef NAVC_EXTRACT_NSYS_EXPORT_H
 #define NAVC_EXTRACT_NSYS_EXPORT_H
 
+#include "common/hash.h"
 #include "extract/events.h"
 #include "extract/nsys/string_ids.h"
 #include "extract/parallel.h"
@@ -9,6 +10,7 @@
 
 enum {
     EXPORT_BATCH = 128,
+    EXPORT_RECENT_BITS = 9,
     EXPORT_COPY_KINDS = 14,
     EXPORT_THREAD_BITS = 24,
 };
@@ -36,8 +38,14 @@ typedef struct {
 } PayloadEntry;
 
 typedef struct {
+    int64_t id;
+    NameId name; /* NAME_NONE while the entry is empty */
+} RecentString;
+
+typedef struct {
     Event batch[EXPORT_BATCH];
     size_t count;
+    RecentString recent[STRING_USE_COUNT][1 << EXPORT_RECENT_BITS];
     int64_t damaged_rows, unknown_names;
     int64_t latest_nvtx_ns;
     VECTOR(Event) open_ranges; /* held back until the table's latest timestamp is known */
@@ -93,8 +101,17 @@ void payload_read_blob(const Export *export, const char *blob, size_t length,
 
 void export_flush(Export *export, int worker);
 
+NameId export_look_up(Export *export, int worker, int64_t id, StringUse use, RecentString *recent);
+
 /* The name with this string id. One that the export lacks is counted, and gets a stand-in. */
-NameId export_name(Export *export, int worker, int64_t id, StringUse use);
+static inline NameId export_name(Export *export, int worker, int64_t id, StringUse use)
+{
+    RecentString *recent =
+        &export->workers[worker]
+             .recent[use][hash_mix(0, (uint64_t)id) >> (64 - EXPORT_RECENT_BITS)];
+    return recent->id == id && recent->name ? recent->name
+                                            : export_look_up(export, worker, id, use, recent);
+}
 
 static inline int64_t export_or(int64_t value, int64_t otherwise)
 {
