@@ -37,8 +37,8 @@ def ranks(*compute_ms, exchange_ms=0, overlapped=False):
             start = MS + number * step
             process.kernel("abcde"[number % 5], start, start + own * MS)
             if exchange_ms:
-                process.kernel("ncclDevKernel_AllReduce_RING_LL",
-                               start + (own - overlapped * exchange_ms) * MS, start + step, stream=21)
+                ready = start + (own - overlapped * exchange_ms) * MS
+                process.kernel("ncclDevKernel_AllReduce_RING_LL", ready, start + step, stream=21)
     return trace
 
 
@@ -203,7 +203,8 @@ class DeviceRules(FindingsTest):
         def copies(size, kernel=20 * US):
             return loop(kernel=kernel, gap=20 * US, count=200,
                         each=lambda p, a, _: p.copy(a, a + 3 * US, size, host=Memory.PINNED))
-        self.assertEqual(self.fires("small-transfers", copies(64), "high")["numbers"]["copies"], 199)
+        finding = self.fires("small-transfers", copies(64), "high")
+        self.assertEqual(finding["numbers"]["copies"], 199)
         self.silent("small-transfers", copies(1 << 20))
         self.silent("small-transfers", copies(64, kernel=10 * MS))
 
@@ -250,7 +251,8 @@ class DeviceRules(FindingsTest):
                    saying="findings.gpu-idle.causes[0]")
 
     def test_every_rule_is_in_the_manual(self):
-        rules = re.findall(r'\{"([a-z-]+)", rule_', (ROOT / "report/findings/findings.c").read_text())
+        source = (ROOT / "report/findings/findings.c").read_text(encoding="utf-8")
+        rules = re.findall(r'\{"([a-z-]+)", rule_', source)
         manual = (ROOT / "docs/findings.md").read_text(encoding="utf-8")
         self.assertGreater(len(rules), 20)
         self.assertEqual([rule for rule in rules if f"| `{rule}` |" not in manual], [])
@@ -287,6 +289,13 @@ class ComparisonRules(FindingsTest):
             return loop(gap=gap, each=lambda p, a, b: p.range("load", a, b))
         self.assertIn("“load”", self.compare(loading(MS), loading(2 * MS))["slowdown"]["evidence"])
 
+    def test_repeats_tell_a_slowdown_from_noise(self):
+        def severity(*kernels_us):
+            traces = (loop(kernel=kernel * US, count=5) for kernel in kernels_us)
+            return self.compare(*traces, labels="a,a,a,b,b,b")["slowdown"]["severity"]
+        self.assertEqual(severity(100, 101, 102, 120, 121, 122), "high")
+        self.assertEqual(severity(100, 101, 130, 99, 121, 122), "low")
+
     def test_what_vanished_and_what_is_new(self):
         findings = self.compare(loop(names="abcde"), loop(names="abcdz"))
         self.assertEqual({rule: finding["subject"] for rule, finding in findings.items()},
@@ -320,7 +329,8 @@ class ComparisonRules(FindingsTest):
 @needs_shared
 class RealTraces(FindingsTest):
     def real(self, name):
-        return by_name(self.report("-df", TRACES / f"nsys/{name}.sqlite")["runs"][0]["findings"], "id")
+        report = self.report("-df", TRACES / f"nsys/{name}.sqlite")
+        return by_name(report["runs"][0]["findings"], "id")
 
     def test_training_waits_for_its_data(self):
         first = next(iter(self.real("train_step0").values()))

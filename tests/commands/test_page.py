@@ -68,7 +68,7 @@ class InChromium(NavcTest):
     def test_names_stay_text(self):
         self.open("many")
         self.assertIn(SCRIPT, self.browser.evaluate("document.querySelector('h1').textContent"))
-        written = self.browser.evaluate("box.querySelector('tbody').innerHTML.replaceAll('\\n', '')")
+        written = self.browser.evaluate("box.querySelector('tbody').innerHTML").replace("\n", "")
         self.assertEqual(self.column()[:5], [*HOSTILE, LONG])
         self.browser.evaluate("box.querySelector('input').dispatchEvent("
                               "new Event('input', {bubbles: true}))")
