@@ -96,6 +96,16 @@ Quoted inquiry_part(const Inquiry *inquiry, TimePart part)
     return words;
 }
 
+const char *inquiry_label(const Report *report, size_t group)
+{
+    return report->groups.items[group].label;
+}
+
+const GroupTiming *inquiry_baseline(const Report *report)
+{
+    return &report->timing->groups[report->baseline];
+}
+
 double inquiry_lesser(double a, double b)
 {
     return a < b || isnan(a) ? a : b;

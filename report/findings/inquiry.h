@@ -77,6 +77,9 @@ Quoted inquiry_calls(double count);
 /* "12 ms of 80 ms", "of a step of 80 ms", or the same "on the mean rank". */
 Quoted inquiry_part(const Inquiry *inquiry, TimePart part);
 
+const char *inquiry_label(const Report *report, size_t group);
+const GroupTiming *inquiry_baseline(const Report *report);
+
 /* The smaller of the two; unlike fmin, NAN if either is. */
 double inquiry_lesser(double a, double b);
 

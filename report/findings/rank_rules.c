@@ -42,7 +42,7 @@ void rule_exposed_communication(Inquiry *inquiry)
         inquiry_say(&finding->evidence, "Of that, %s is waiting for a busier rank.",
                     TIME(waiting_ns));
     if (nccl)
-        inquiry_say(&finding->evidence, "Other kernels overlap %s of the time in NCCL's.",
+        inquiry_say(&finding->evidence, "Other kernels hide %s of NCCL's time.",
                     SHARE(1 - number_ratio(totals->exposed_comm_ns, totals->comm_ns)));
     tell_operation(inquiry, finding, nccl);
 

@@ -32,7 +32,7 @@ void rule_small_transfers(Inquiry *inquiry);
 void rule_exposed_communication(Inquiry *inquiry);
 void rule_load_imbalance(Inquiry *inquiry);
 
-/* change_rules.c: what differs from the baseline. */
+/* change_rules.c and move_rules.c: what differs from the baseline. */
 void rule_slowdown(Inquiry *inquiry);
 void rule_speedup(Inquiry *inquiry);
 void rule_grew(Inquiry *inquiry);

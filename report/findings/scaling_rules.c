@@ -32,11 +32,6 @@ static const struct {
                     "Extract the runs from their traces with navc to see where the time went."},
 };
 
-static const char *label_of(const Inquiry *inquiry, const ScalingPoint *point)
-{
-    return inquiry->report->groups.items[point->group].label;
-}
-
 static void tell_culprits(Finding *finding, const ScalingPoint *point, Loss loss)
 {
     size_t told = 0;
@@ -59,7 +54,8 @@ static void raise_limit(Inquiry *inquiry, const ScalingPoint *point, Loss loss, 
         return;
     Finding *finding = inquiry_raise(inquiry, severity, loss_ns, point->time_ns);
     inquiry_say(&finding->title, "At %s, %s of the time is lost to %s",
-                NAME(label_of(inquiry, point)), SHARE(finding->stake_share), limits[loss].cause);
+                NAME(inquiry_label(inquiry->report, point->group)), SHARE(finding->stake_share),
+                limits[loss].cause);
     inquiry_say(&finding->evidence, "This is %s of the %s by which it misses the ideal of %s.",
                 TIME(loss_ns), TIME((double)point->gap_ns), TIME(point->ideal_ns));
     tell_culprits(finding, point, loss);
@@ -108,14 +104,15 @@ void rule_negative_scaling(Inquiry *inquiry)
     if (severity == SEVERITY_NONE)
         return;
     Finding *finding = inquiry_raise(inquiry, severity, lost_ns, last->time_ns);
-    inquiry_say(&finding->title, "%s is slower than %s", NAME(label_of(inquiry, last)),
-                NAME(label_of(inquiry, best)));
+    inquiry_say(&finding->title, "%s is slower than %s",
+                NAME(inquiry_label(inquiry->report, last->group)),
+                NAME(inquiry_label(inquiry->report, best->group)));
     inquiry_say(&finding->evidence, "It takes %s against %s, with %s the resources.",
                 TIME(last->time_ns), TIME(best->time_ns), RATIO(last->n / best->n));
     inquiry_say(&finding->advice,
                 "Run this problem at %s until the largest loss is cured, or use a larger problem. "
                 "Check too that the ranks do not share cores or GPUs.",
-                NAME(label_of(inquiry, best)));
+                NAME(inquiry_label(inquiry->report, best->group)));
     inquiry_record(finding, "time_ns", last->time_ns);
     inquiry_record(finding, "best_time_ns", best->time_ns);
     inquiry_record(finding, "best_n", best->n);

@@ -287,7 +287,8 @@ class ComparisonRules(FindingsTest):
     def test_a_slowdown_from_idling_names_the_range(self):
         def loading(gap):
             return loop(gap=gap, each=lambda p, a, b: p.range("load", a, b))
-        self.assertIn("“load”", self.compare(loading(MS), loading(2 * MS))["slowdown"]["evidence"])
+        finding = self.compare(loading(MS), loading(2 * MS))["slowdown"]
+        self.assertIn("“load”", finding["evidence"])
 
     def test_repeats_tell_a_slowdown_from_noise(self):
         def severity(*kernels_us):
