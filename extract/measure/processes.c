@@ -27,6 +27,7 @@ void processes_begin(Measurement *measurement)
 {
     const Capture *capture = measurement->capture;
     Profile *profile = measurement->profile;
+    VECTOR_RESERVE(&profile->processes, measurement->store->processes.count);
     for (size_t lane = 0; lane < measurement->store->processes.count; lane++)
         VECTOR_PUSH(&profile->processes,
                     (Process){

@@ -65,15 +65,15 @@ Block *block_pack(Arena *arena, uint32_t lane, const int64_t *values, size_t cou
     return block;
 }
 
-static void locate_columns(const Block *block, PackedColumn *columns)
+static PackedColumn find_column(const Block *block, size_t column)
 {
-    const unsigned char *bytes = (const unsigned char *)(block->extent + block->width);
-    for (size_t c = 0; c < block->width; c++) {
-        const size_t size = value_size(block->extent[c]);
-        columns[c] = (PackedColumn){bytes, size, (uint64_t)block->extent[c].low,
-                                    size ? UINT64_MAX >> (64 - 8 * size) : 0};
-        bytes += size * block->count;
-    }
+    size_t before = 0;
+    for (size_t c = 0; c < column; c++)
+        before += value_size(block->extent[c]);
+    const size_t size = value_size(block->extent[column]);
+    return (PackedColumn){
+        (const unsigned char *)(block->extent + block->width) + before * block->count, size,
+        (uint64_t)block->extent[column].low, size ? UINT64_MAX >> (64 - 8 * size) : 0};
 }
 
 static inline int64_t value_at(PackedColumn column, size_t row)
@@ -83,11 +83,10 @@ static inline int64_t value_at(PackedColumn column, size_t row)
     return (int64_t)(column.low + (word & column.mask));
 }
 
-static size_t choose_rows(const Block *block, const PackedColumn *columns, const RowFilter *filter,
-                          uint16_t *chosen)
+static size_t choose_rows(const Block *block, const RowFilter *filter, uint16_t *chosen)
 {
-    const PackedColumn keys = columns[filter->key];
-    const PackedColumn durations = columns[ROW_DURATION];
+    const PackedColumn keys = find_column(block, (size_t)filter->key);
+    const PackedColumn durations = find_column(block, ROW_DURATION);
     const RowFilter wanted = *filter;
     size_t count = 0;
     for (uint16_t i = 0; i < block->count; i++) {
@@ -103,17 +102,15 @@ static size_t choose_rows(const Block *block, const PackedColumn *columns, const
 
 void block_unpack(const Block *block, const RowFilter *filter, Rows *rows)
 {
-    PackedColumn columns[MOST_COLUMNS] = {{0}};
-    locate_columns(block, columns);
     const bool whole = !filter || (block->extent[filter->key].low >= filter->first &&
                                    block->extent[filter->key].high <= filter->last);
     uint16_t chosen[BLOCK_ROWS];
-    const size_t count = whole ? block->count : choose_rows(block, columns, filter, chosen);
+    const size_t count = whole ? block->count : choose_rows(block, filter, chosen);
     const size_t width = rows->width;
     int64_t *values = rows_reserve(rows, count);
     rows->count += count;
     for (size_t c = 0; c < block->width; c++) {
-        const PackedColumn column = columns[c];
+        const PackedColumn column = find_column(block, c);
         if (whole) {
 #pragma GCC unroll 4
             for (size_t i = 0; i < count; i++)

@@ -153,9 +153,8 @@ static void repack(const SliceInput *input)
     *series = sorted;
 }
 
-static void list_blocks(Slicing *slicing, Spread *const *spreads)
+static void list_blocks(Slicing *slicing, Spread *const *spreads, size_t inputs)
 {
-    const size_t inputs = slicing->input_count;
     const size_t list_count = slicing->slices.count * inputs;
     size_t *ends = memory_new(list_count + 1, sizeof *ends);
     for (size_t n = 0; n < inputs; n++)
@@ -198,7 +197,7 @@ void slicing_plan(Slicing *slicing, const SliceInput *inputs, size_t count)
         }
         free(lane_begin);
     }
-    list_blocks(slicing, spreads);
+    list_blocks(slicing, spreads, count);
     for (size_t n = 0; n < count; n++)
         free(spreads[n]);
 }
