@@ -105,6 +105,14 @@ static void write_titled_csv(const Table *table, Buffer *out)
     table_write_csv(table, true, out);
 }
 
+/* At most one for each format. */
+static int threads_for(const Output *output, const Table *table)
+{
+    const int formats = __builtin_popcount(output->options.table_formats);
+    const int64_t useful = table->cells.count < PARALLEL_CELLS ? 1 : formats;
+    return (int)number_max(number_min(useful, output->options.workers), 1);
+}
+
 static void write_table(Output *output, const Exhibit *exhibit)
 {
     struct {
@@ -117,9 +125,7 @@ static void write_table(Output *output, const Exhibit *exhibit)
         {TABLES_MD, "md", table_write_markdown_file, {0}},
         {TABLES_CSV, "csv", output->options.nav_csv ? write_titled_csv : write_plain_csv, {0}},
     };
-    const int64_t useful = exhibit->table->cells.count < PARALLEL_CELLS ? 1 : COUNT_OF(files);
-    const int threads = (int)number_min(useful, number_max(output->options.workers, 1));
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
+#pragma omp parallel for schedule(dynamic) num_threads(threads_for(output, exhibit->table))
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         Buffer content = {0}; /* on the thread's own stack, clear of its neighbours' cache lines */
         if (output->options.table_formats & files[i].format)

@@ -6,6 +6,7 @@
 #include "common/profile_json.h"
 #include "report/output_names.h"
 #include "report/output_stage.h"
+#include "report/page/page.h"
 #include "report/scaling/sample.h"
 
 enum {
@@ -15,8 +16,8 @@ enum {
 
 /* Whatever else navc puts at the top of the output folder, which no label may take. */
 static const char *const reserved_names[] = {
-    COMBINED_FOLDER, "index.html", "report.md", "report.json",  "manifest.json",  "navc-report.zip",
-    "gate.md",       "gate.xml",   "History",   "history.json", "INCOMPLETE.txt",
+    COMBINED_FOLDER, PAGE_FILE,  MARKDOWN_FILE, JSON_FILE,      MANIFEST_FILE,    BUNDLE_FILE,
+    "gate.md",       "gate.xml", "History",     "history.json", "INCOMPLETE.txt",
 };
 
 static void name_runs(Report *report)

@@ -62,7 +62,7 @@ static void measure_elapsed(RunTiming *run, const Profile *profile)
     run->time_ns = number_real(run->elapsed_ns);
 }
 
-static double capture_ns(const Profile *profile)
+double timing_capture_ns(const Profile *profile)
 {
     double longest_ns = NAN;
     for (size_t s = 0; s < profile->sources.count; s++)
@@ -107,7 +107,7 @@ static Basis common_basis(const Report *report)
     for (size_t r = 0; r < report->run_count; r++) {
         const Profile *profile = report->runs[r].profile;
         needed |= report->timing->runs[r].basis == BASIS_NONE && has_kernels(profile);
-        captures &= capture_ns(profile) > 0;
+        captures &= timing_capture_ns(profile) > 0;
     }
     if (!needed)
         return BASIS_NONE;
@@ -152,7 +152,8 @@ static void time_run(Report *report, size_t r, Basis common)
         time_steps(report, r);
     } else if (common != BASIS_NONE) {
         run->basis = common;
-        run->time_ns = common == BASIS_CAPTURE ? capture_ns(profile) : kernel_sum_ns(profile);
+        run->time_ns =
+            common == BASIS_CAPTURE ? timing_capture_ns(profile) : kernel_sum_ns(profile);
     }
     if (isnan(run->time_ns))
         run->basis = BASIS_NONE;

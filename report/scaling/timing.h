@@ -112,6 +112,10 @@ void timing_write_run_json(const Report *report, size_t run, JsonWriter *writer)
 /* The member "timing" of the open top-level object. */
 void timing_write_json(const Report *report, JsonWriter *writer);
 
+/* The length of a run's capture: ranks are captured side by side, so their longest. NAN if it is
+ * not known. */
+double timing_capture_ns(const Profile *profile);
+
 void timing_free(Timing *timing);
 
 #endif

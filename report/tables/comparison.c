@@ -259,7 +259,7 @@ void comparison_free(Comparison *comparison)
         free(compared->names.items);
     }
     for (size_t i = 0; i < comparison->merged.count; i++)
-        listing_free_section(&comparison->merged.items[i]);
+        profile_free_section(&comparison->merged.items[i]);
     free(comparison->merged.items);
     free((void *)comparison->movers.items);
     free(comparison);

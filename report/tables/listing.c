@@ -70,18 +70,6 @@ void listing_merge_entry(Entry *into, const Entry *from)
         stats_merge(&into->metric[m], from->metric[m]);
 }
 
-void listing_free_section(Section *section)
-{
-    for (size_t i = 0; i < section->entries.count; i++) {
-        free(section->entries.items[i].name);
-        for (int m = 0; m < METRIC_COUNT; m++)
-            stats_free(section->entries.items[i].metric[m]);
-    }
-    for (int m = 0; m < METRIC_COUNT; m++)
-        stats_free(section->all[m]);
-    free(section->entries.items);
-}
-
 static bool is_communication(const PatternList *patterns, const Entry *range)
 {
     return !text_starts_with(range->name, MPI_RANGE_PREFIX) &&
@@ -193,7 +181,7 @@ void listing_free(Report *report)
 {
     for (size_t i = 0; report->listings && i < report->run_count * TOPIC_COUNT; i++) {
         free(report->listings[i].names.items);
-        listing_free_section(&report->listings[i].own);
+        profile_free_section(&report->listings[i].own);
     }
     free(report->listings);
     report->listings = NULL;

@@ -39,7 +39,4 @@ bool listing_topic_recorded(const Report *report, size_t run, TopicId topic);
 /* Adds the statistics of `from` to those of `into`. Sizes and tallies are left out. */
 void listing_merge_entry(Entry *into, const Entry *from);
 
-/* Frees a section whose entries were filled by listing_merge_entry. */
-void listing_free_section(Section *section);
-
 #endif

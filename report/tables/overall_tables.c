@@ -99,15 +99,6 @@ static void write_devices(const Report *report, size_t run)
                  "device_summary_statistics", table);
 }
 
-/* Ranks are captured side by side, so a run's capture is as long as its longest. */
-static int64_t capture_length(const Profile *profile)
-{
-    int64_t longest_ns = MISSING;
-    for (size_t i = 0; i < profile->sources.count; i++)
-        longest_ns = number_max(longest_ns, profile->sources.items[i].capture_ns);
-    return longest_ns;
-}
-
 static void write_captures(const Report *report)
 {
     static const Column columns[] = {
@@ -122,7 +113,7 @@ static void write_captures(const Report *report)
         columns, COUNT_OF(columns));
     for (size_t run = 0; run < report->run_count; run++) {
         table_add_text(table, report->runs[run].name);
-        table_add_integer(table, capture_length(report->runs[run].profile));
+        table_add_real(table, timing_capture_ns(report->runs[run].profile));
         table_add_integer(table, report->timing->runs[run].elapsed_ns);
     }
     output_table(report->output, (Place){COMBINED_FOLDER, CHAPTER_OVERVIEW, ALL_RUNS},
