@@ -89,8 +89,12 @@ static bool check_one_profile(const InputRun *run, Error *error)
     return true;
 }
 
-static bool check_file(const InputFile *file, const char *save_path, Error *error)
+static bool check_file(const InputRun *run, const InputFile *file, const char *save_path,
+                       Error *error)
 {
+    for (const InputFile *other = run->files.items; other < file; other++)
+        if (other->size_bytes == file->size_bytes && path_same_file(other->path, file->path))
+            return error_usage(error, "%s: given twice", file->path);
     if (!run_files_is_trace(file->format))
         return error_set(error, "%s: %s, which holds no events; give the trace that it came from",
                          file->path, format_title(file->format));
@@ -126,7 +130,7 @@ static bool merge(const InputRun *run, const char *save_path, const InputOptions
     const size_t count = run->files.count;
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
-        ok = check_file(&run->files.items[i], save_path, error);
+        ok = check_file(run, &run->files.items[i], save_path, error);
     TimelineInput *inputs = memory_new(count, sizeof *inputs);
     VECTOR(NsysExport) exports = {0};
     for (size_t i = 0; ok && i < count; i++) {

@@ -79,6 +79,8 @@ static const char *likely_mistake(const Cursor *cursor)
         return "JSON has no comments";
     if (*at == '\'' || (unsigned char)*at == 0xE2)
         return "JSON takes only plain double quotes";
+    if (*at == 'N' || *at == 'I')
+        return "JSON has no NaN, Infinity or None; write null";
     if (*at == '\\')
         return "not a JSON escape; write a backslash twice";
     if (after_comma && (*at == '}' || *at == ']'))

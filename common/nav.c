@@ -58,7 +58,7 @@ typedef struct {
     MetricId metric;
     Buffer scratch;
     int64_t capture_ns;
-    int64_t badly_joined, incomplete, bad_samples;
+    int64_t badly_joined, incomplete, bad_samples, unpaired;
 } Loader;
 
 static void append(Samples *into, const Samples *from)
@@ -157,6 +157,8 @@ static void add_item(Loader *loader)
         excess_ns = undo_bad_join(item);
     }
     pair_equal_copies(item);
+    loader->unpaired +=
+        number_max((int64_t)item->samples[METRIC_SIZE].count - (int64_t)item->copies.count, 0);
     if (section == SECTION_NVTX)
         remove_counters(item->name);
     add_to_pile(loader, section, *item->name ? item->name : "(unnamed)", excess_ns);
@@ -195,8 +197,8 @@ static bool read_copy(JsonStream *stream, const char *key, void *context)
     if (key || !json_stream_take(stream, '[') || !read_integer(stream, &bytes) ||
         !json_stream_take(stream, ',') || !json_stream_value(stream, &rate, NULL))
         return false;
-    const double duration_ns =
-        nearbyint((double)bytes / strtod(rate.text, NULL) * NS_PER_STORED_TIME);
+    const double duration_ns = nearbyint(
+        (double)bytes / strtod(rate.text + (*rate.text == '"'), NULL) * NS_PER_STORED_TIME);
     if (bytes > 0 && duration_ns >= 0 && duration_ns < 0x1p62)
         VECTOR_PUSH(&loader->item.copies, (Copy){bytes, (int64_t)duration_ns});
     return json_stream_take(stream, ']');
@@ -370,6 +372,11 @@ static void warn(const Loader *loader, TextList *warnings)
             warnings,
             "%lld of NAV's names have fewer samples than instances; only the samples are counted",
             (long long)loader->incomplete);
+    if (loader->unpaired)
+        text_list_add(
+            warnings,
+            "%lld of NAV's transfers cannot be matched with their durations, and have no bandwidth",
+            (long long)loader->unpaired);
     if (loader->bad_samples)
         text_list_add(warnings,
                       "%lld of NAV's samples are negative or not numbers, and were left out",

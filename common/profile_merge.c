@@ -246,7 +246,8 @@ static int compare_parts(const void *left, const void *right)
 
 /* Warnings */
 
-/* A warning that many ranks share is given once. Those of an earlier merge are out of date. */
+/* A warning that many ranks share is given once. An earlier merge's missing ranks may be here now.
+ */
 static void gather_warnings(ProfileMerge *merge)
 {
     typedef struct {
@@ -259,7 +260,7 @@ static void gather_warnings(ProfileMerge *merge)
         const Profile *part = merge->parts.items[p];
         for (size_t i = 0; i < part->warnings.count; i++) {
             const char *text = part->warnings.items[i];
-            if (text_starts_with(text, PROFILE_RANKS_WARNING) && strstr(text, " missing (rank "))
+            if (text_ends_with(text, PROFILE_MISSING_RANKS))
                 continue;
             const size_t at = index_add_text(&texts, text);
             if (at < witnesses.count)

@@ -131,8 +131,8 @@ static void warn_of_missing(Profile *profile, size_t ranked, int64_t world_size)
     list_gap(&list, &listed, last, world_size);
     if (listed)
         text_list_add(&profile->warnings,
-                      PROFILE_RANKS_WARNING "%lld of %lld missing (rank %s); totals cover only the "
-                                            "ranks that were given",
+                      PROFILE_RANKS_WARNING
+                      "%lld of %lld missing (rank %s); " PROFILE_MISSING_RANKS,
                       (long long)(world_size - present), (long long)world_size, list.text);
     buffer_free(&list);
 }

@@ -7,6 +7,9 @@
 /* Each warning from here begins with this. */
 #define PROFILE_RANKS_WARNING "ranks: "
 
+/* Ends the one about missing ranks. */
+#define PROFILE_MISSING_RANKS "only those given are included"
+
 /* Numbers the processes of sources that state no rank, by the "rank N" in each file's name or else
  * in the sources' order, and warns of how. Where some have a GPU, the others stay without. */
 void profile_assign_ranks(Profile *profile);

@@ -19,7 +19,8 @@ size_t hosts_track(Hosts *hosts, JsonSpan pid)
     const size_t group = index_add(&hosts->labels, text, close ? (size_t)(close + 1 - text) : 0);
     if (group == hosts->groups.count)
         VECTOR_PUSH(&hosts->groups, (Group){.latest_host = at});
-    const int64_t number = number_max(json_integer_of_text(close ? close + 2 : text), 0);
+    const char *digits = close ? close + 2 : text;
+    const int64_t number = number_max(json_span_scaled((JsonSpan){digits, strlen(digits)}, 0), 0);
     const int64_t process = (int64_t)at << PID_BITS | (number & ((1 << PID_BITS) - 1));
     VECTOR_PUSH(&hosts->tracks,
                 (Track){.group = group, .number = number, .process = process, .rank = MISSING});
@@ -139,7 +140,7 @@ static void number_by_placement(const Hosts *hosts, CaptureRank *ranks, TextList
     VECTOR(PlacedGroup) placed = {0};
     bool stated = false;
     for (size_t group = 0; group < hosts->groups.count; group++) {
-        const Placement placement = placement_parse(index_key(&hosts->labels, group));
+        const Placement placement = placement_of_label(index_key(&hosts->labels, group));
         stated |= ranks[group].rank != MISSING;
         if (placement_is_known(&placement))
             VECTOR_PUSH(&placed, (PlacedGroup){placement, group});

@@ -10,38 +10,57 @@ enum {
     MOST_DIGITS = 6
 };
 
+typedef enum {
+    SPELLING_LABEL,
+    SPELLING_SGLANG,
+    SPELLING_VLLM,
+    SPELLING_COUNT,
+} Spelling;
+
 static const struct {
-    const char *name;
+    const char *words[SPELLING_COUNT];
     int64_t sort_weight;
 } axes[AXIS_COUNT] = {
-    [AXIS_TP] = {"TP", 100},
-    [AXIS_DP] = {"DP", 100000000},
-    [AXIS_PP] = {"PP", 10000},
-    [AXIS_EP] = {"EP", 1000000},
+    [AXIS_TP] = {{"TP", "TP-", "tp"}, 100},
+    [AXIS_DP] = {{"DP", "DP-", "dp"}, 100000000},
+    [AXIS_PP] = {{"PP", "PP-", "pp"}, 10000},
+    [AXIS_EP] = {{"EP", "EP-", "ep"}, 1000000},
 };
 
-/* The last mention counts, since what comes first is the user's own prefix, such as "llama-tp8". */
-static int64_t find_index(const char *text, const char *axis)
+static int64_t find_index(const char *text, const char *word)
 {
-    int64_t index = MISSING;
-    for (const char *at = strcasestr(text, axis); at; at = strcasestr(at + 1, axis)) {
-        const char *digits = at + 2 + (at[2] == '-');
+    for (const char *at = strstr(text, word); at; at = strstr(at + 1, word)) {
+        const char *digits = at + strlen(word);
         const size_t length = strspn(digits, "0123456789");
         if ((at == text || !isalnum((unsigned char)at[-1])) && length && length <= MOST_DIGITS)
-            index = strtoll(digits, NULL, 10);
+            return strtoll(digits, NULL, 10);
     }
-    return index;
+    return MISSING;
 }
 
-Placement placement_parse(const char *text)
+static Placement parse(const char *text, Spelling spelling)
 {
-    /* In SGLang's own spelling, the placement begins at the TP. */
-    for (const char *at = strstr(text, "-TP-"); at; at = strstr(at + 1, "-TP-"))
-        text = isdigit((unsigned char)at[4]) ? at : text;
     Placement placement;
     for (int axis = 0; axis < AXIS_COUNT; axis++)
-        placement.index[axis] = find_index(text, axes[axis].name);
+        placement.index[axis] = find_index(text, axes[axis].words[spelling]);
     return placement;
+}
+
+Placement placement_of_label(const char *label)
+{
+    return parse(label, SPELLING_LABEL);
+}
+
+/* A lone "tp8", or a user's prefix to SGLang's name, more likely tells how many ranks there are. */
+Placement placement_of_file(const char *name)
+{
+    const Placement vllm = parse(name, SPELLING_VLLM);
+    const char *sglang = NULL;
+    for (const char *at = strstr(name, "-TP-"); at; at = strstr(at + 1, "-TP-"))
+        sglang = at;
+    const bool whole = vllm.index[AXIS_TP] != MISSING && vllm.index[AXIS_DP] != MISSING &&
+                       vllm.index[AXIS_PP] != MISSING;
+    return whole && !sglang ? vllm : parse(sglang ? sglang : name, SPELLING_SGLANG);
 }
 
 bool placement_is_known(const Placement *placement)
@@ -57,8 +76,8 @@ void placement_add_label(const Placement *placement, Buffer *out)
     const size_t before = out->length;
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         if (placement->index[axis] != MISSING)
-            buffer_printf(out, "%s%s%02lld", out->length > before ? "-" : "", axes[axis].name,
-                          (long long)placement->index[axis]);
+            buffer_printf(out, "%s%s%02lld", out->length > before ? "-" : "",
+                          axes[axis].words[SPELLING_LABEL], (long long)placement->index[axis]);
 }
 
 int placement_compare(const Placement *a, const Placement *b)

@@ -21,8 +21,9 @@ typedef struct {
     int64_t index[AXIS_COUNT]; /* MISSING on an axis that is not named */
 } Placement;
 
-/* Finds each of "TP-1", "TP01" and "tp1" that stands as a word. */
-Placement placement_parse(const char *text);
+/* From "[TP01-DP00]"; and from SGLang's "7-TP-1-DP-0.json" or vLLM's "dp0_pp0_tp1_rank1.json". */
+Placement placement_of_label(const char *label);
+Placement placement_of_file(const char *name);
 
 bool placement_is_known(const Placement *placement);
 

@@ -43,7 +43,7 @@ static int compare_parts(const void *left, const void *right)
 static void place_part(Part *part)
 {
     const bool single = part->lanes.count == 1;
-    part->placement = placement_parse(single ? part->input->name : "");
+    part->placement = placement_of_file(single ? part->input->name : "");
     if (single && first_rank(part) == MISSING)
         part->lanes.items[0].rank = profile_rank_in_name(part->input->name);
     VECTOR_SORT(&part->lanes, compare_lanes);

@@ -110,7 +110,7 @@ class PytorchTest(NavcTest):
         self.assertIn("1 for [TP01]", " ".join(profile["warnings"]))
 
     def test_traces_joined_without_labels_stay_apart(self):
-        profile = self.read(*(event for pid in (1100, 1200) for event in (
+        profile = self.read(*(event for pid in (1100, 1200.0) for event in (
             span("cpu_op", "op", pid=pid), span("kernel", "k", ts=pid + 3, pid=0, correlation=5),
             span("cuda_runtime", "cudaLaunchKernel", ts=pid, pid=pid, correlation=5))))
         self.assertEqual(profile["kernels"][0]["slack_ns"]["total"], 4000)

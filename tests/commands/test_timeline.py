@@ -43,18 +43,19 @@ class TimelineTest(NavcTest):
         return [event for event in self.timeline["traceEvents"] if event.get("cat") == "kernel"]
 
     def test_labels_and_order_are_sglangs(self):
-        names = ["7-TP-0-DP-1", "7-TP-10-DP-0", "7-TP-2-DP-0-PP-1-EP-1", "7-TP-2-DP-0", "other",
-                 "rank5"]
+        names = ["7-TP-0-DP-1", "7-TP-10-DP-0", "7-TP-2-DP-0-PP-1-EP-1", "7-TP-2-DP-0", "tp8",
+                 "rank5", "dp2_pp0_tp1_dcp0_rank9"]
         events = self.merge(*(self.write(f"{name}.trace.json.gz", raw_events=[SORT_INDEX])
                               for name in names))
         self.assertEqual([(event["pid"], event["args"]["sort_index"]) for event in events
                           if event["name"] == "process_sort_index"],
                          [("[TP02-DP00] 1", 201), ("[TP10-DP00] 1", 1001),
                           ("[TP02-DP00-PP01-EP01] 1", 1_010_201), ("[TP00-DP01] 1", 100_000_001),
-                          ("[Rank05] 1", 100_000_101), ("[Unknown] 1", 100_000_201)])
+                          ("[TP01-DP02-PP00] 1", 200_000_101), ("[Rank05] 1", 200_000_201),
+                          ("[Unknown] 1", 200_000_301)])
         self.assertEqual(events[0]["args"]["name"], "[TP02-DP00] python")
-        self.assertEqual(len(self.timeline["deviceProperties"]), 6)
-        self.assertIn("Merged 6 files", self.result.stdout)
+        self.assertEqual(len(self.timeline["deviceProperties"]), 7)
+        self.assertIn("Merged 7 files", self.result.stdout)
 
     def test_clocks_align_and_ids_stay_apart_across_formats(self):
         self.merge(self.write("a.json.gz", 0), self.write("b.json", 1, base_time=False),
@@ -110,6 +111,7 @@ class TimelineTest(NavcTest):
         good, bad = self.write("d/1-TP-0.trace.json.gz"), self.write("d/1-TP-1.trace.json.gz")
         self.merge("d")
         before = (self.folder / "out.json.gz").read_bytes(), good.read_bytes()
+        self.fails("merge", "d", good, "--save", "x", saying="given twice", status=2)
         self.fails("merge", "d", "--save", good, saying="overwrite this input", status=2)
         self.fails("merge", "d", "--save", "out.json.gz", saying="out.json.gz: cannot write",
                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))

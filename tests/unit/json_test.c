@@ -78,6 +78,7 @@ static void test_faults_are_named(void **state)
         {"{'a': 1}", "double quotes"},
         {"[\"C:\\Users\"]", "backslash"},
         {"[\"a\\u0000b\"]", "NUL"},
+        {"[1, NaN]", "no NaN"},
         {"[1 2]", "line 1, column 4: not valid JSON"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
