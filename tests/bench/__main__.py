@@ -124,8 +124,8 @@ class Bench:
         cost = self.warm_extraction(path, 1)
         show_time("navc, 1 thread", cost, f"{size / 1e6 / cost.seconds:.0f} MB a second")
         show("peak memory", megabytes(cost.peak_bytes), f"{cost.peak_bytes / size:.0%} of the JSON")
-        show_peer("Python's json.load", cost, measure([
-            sys.executable, "-c", f"import gzip, json, sys; json.load({opener}(sys.argv[1]))", path]))
+        script = f"import gzip, json, sys; json.load({opener}(sys.argv[1]))"
+        show_peer("Python's json.load", cost, measure([sys.executable, "-c", script, path]))
 
     def reporting(self, *arguments: Argument, env: dict[str, str] | None = None) -> Cost:
         shutil.rmtree(self.scratch / "out", ignore_errors=True)

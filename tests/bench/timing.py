@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from tests.commands.support import Argument
 
+STOPWATCH = Path(__file__).with_name("stopwatch.py")
+
 
 class Cost(NamedTuple):
     seconds: float
@@ -20,7 +22,7 @@ class Cost(NamedTuple):
 def measure(command: Sequence[Argument], env: Mapping[str, str] | None = None) -> Cost:
     """A failed command ends the benchmark: its time would mean nothing."""
     words = [str(word) for word in command]
-    result = subprocess.run([sys.executable, "-S", Path(__file__).with_name("stopwatch.py"), *words],
+    result = subprocess.run([sys.executable, "-S", STOPWATCH, *words],
                             env={**os.environ, **(env or {})}, stdin=subprocess.DEVNULL,
                             capture_output=True, text=True, errors="replace", check=False)
     if result.returncode:

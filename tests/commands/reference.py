@@ -6,17 +6,19 @@ import bisect
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from tests.generator import CopyKind, Process, Trace
-from tests.generator.events import (Annotation, Call, Copy, GpuWork, Graph, Interval, Kernel,
-                                    LibraryCall, Memset)
+from tests.generator.events import (Annotation, Call, Copy, Event, GpuWork, Graph, Interval,
+                                    Kernel, LibraryCall, Memset)
 from tests.generator.trace import BACKTRACE_CLASS, NVTX_MARK
 
 SECTIONS = ("kernels", "kernel_variants", "transfers", "api", "nvtx", "mpi", "ucx")
 METRICS = ("duration_ns", "launch_overhead_ns", "slack_ns")
 PERCENTILES = {"p5": 5, "p25": 25, "median": 50, "p75": 75, "p90": 90, "p95": 95, "p99": 99}
+
+IDLE_FROM_NS, AFTER_SYNC_NS = 20_000, 50_000
 
 
 def statistics(samples: list[int]) -> dict[str, float]:
@@ -32,9 +34,9 @@ def statistics(samples: list[int]) -> dict[str, float]:
     return figures
 
 
-def union(works: Sequence[GpuWork]) -> list[Interval]:
+def union(intervals: Iterable[Interval]) -> list[Interval]:
     merged: list[Interval] = []
-    for start, end in sorted((work.start, work.end) for work in works):
+    for start, end in sorted(intervals):
         if merged and start <= merged[-1][1]:
             merged[-1] = merged[-1][0], max(merged[-1][1], end)
         else:
@@ -42,24 +44,45 @@ def union(works: Sequence[GpuWork]) -> list[Interval]:
     return merged
 
 
+def busy_times(works: Sequence[GpuWork]) -> list[Interval]:
+    return union((work.start, work.end) for work in works)
+
+
+def length_ns(intervals: Iterable[Interval]) -> int:
+    return sum(end - start for start, end in intervals)
+
+
 def covered_ns(works: Sequence[GpuWork]) -> int:
-    return sum(end - start for start, end in union(works))
+    return length_ns(busy_times(works))
+
+
+def gaps(works: Sequence[GpuWork]) -> list[Interval]:
+    busy = busy_times(works)
+    return [(before[1], after[0]) for before, after in zip(busy, busy[1:])]
+
+
+def idle_ns(devices: list[list[Interval]], start: int, end: int) -> int:
+    """How much of the devices' gaps lies in an interval."""
+    return sum(max(0, min(end, gap[1]) - max(start, gap[0])) for idle in devices
+               for gap in idle[max(0, bisect.bisect(idle, (start,)) - 1):
+                               bisect.bisect(idle, (end,))])
 
 
 def is_nccl(work: GpuWork) -> bool:
     return isinstance(work, Kernel) and work.name.startswith("nccl")
 
 
-def device_figures(works: list[GpuWork]) -> dict[str, Any]:
+def device_figures(works: Sequence[GpuWork]) -> dict[str, Any]:
     comm = [work for work in works if is_nccl(work)]
     compute = [work for work in works if isinstance(work, (Kernel, Graph)) and not is_nccl(work)]
     kernels = [work for work in works if isinstance(work, Kernel)]
-    busy = union(works)
+    busy = busy_times(works)
     return {"span_ns": busy[-1][1] - busy[0][0], "busy_ns": covered_ns(works),
             "compute_ns": covered_ns(compute), "comm_ns": covered_ns(comm),
             "exposed_comm_ns": covered_ns([*comm, *compute]) - covered_ns(compute),
             "kernels": len(kernels), "kernel_ns": sum(work.end - work.start for work in kernels),
-            "launches": sum(work.graph_node is None for work in kernels)}
+            "launches": sum(work.graph_node is None for work in kernels),
+            "gaps": sorted((end - start for start, end in gaps(works)), reverse=True)[:10]}
 
 
 def api_name(call: Call) -> str:
@@ -69,39 +92,63 @@ def api_name(call: Call) -> str:
 class Reference:
     def __init__(self, trace: Trace) -> None:
         self.samples: dict[tuple[str, str, str], list[int]] = defaultdict(list)
-        self.tallies: Counter[tuple[str, str, str]] = Counter()
+        self.tallies: Counter[tuple[str, str | int, str]] = Counter()
         self.devices: dict[tuple[int, int], dict[str, Any]] = {}
+        self.gaps: list[list[Interval]] = []  # of each device of the process being added
         self.damaged_rows = self.gpu_ns = 0
         # The rows that name the ranks' threads are at time zero.
         self.latest_annotation = max([0] + [
-            event.start + event.length_ns for process in trace.processes
+            event.interval[1] for process in trace.processes
             for event in process.events if isinstance(event, Annotation)])
         for process in trace.processes:
             self.add_process(process)
 
     def add_process(self, process: Process) -> None:
-        events = [event for event in process.events if event.end is None or event.end >= event.start]
+        events = [e for e in process.events if e.end is None or e.end >= e.start]
         self.damaged_rows += len(process.events) - len(events)
-        launches: dict[int, Call] = {}
-        for call in sorted((event for event in events if isinstance(event, Call)
-                            and event.event_class != BACKTRACE_CLASS), key=lambda call: call.start):
-            self.samples["api", api_name(call), "duration_ns"].append(call.length_ns)
-            launches.setdefault(call.correlation, call)
         works = [event for event in events if isinstance(event, GpuWork)]
+        self.gaps = []
+        for device in {work.device for work in works}:
+            own = [work for work in works if work.device == device]
+            self.devices[process.pid, device] = device_figures(own)
+            self.gaps.append(gaps(own))
+        launches = self.add_calls(process, [e for e in events if isinstance(e, Call)
+                                            and e.event_class != BACKTRACE_CLASS])
         for work in works:
             self.add_work(work, launches.get(work.correlation))
-        for device in {work.device for work in works}:
-            self.devices[process.pid, device] = device_figures(
-                [work for work in works if work.device == device])
-        self.add_ranges([event for event in events if isinstance(event, Annotation)
-                         and event.event_type != NVTX_MARK],
+        self.add_ranges([e for e in events if isinstance(e, Annotation)
+                         and e.event_type != NVTX_MARK],
                         [(launches[work.correlation], work) for work in works
                          if work.correlation in launches])
-        calls = {(event.thread, event.start, event.name): event for event in events
-                 if isinstance(event, LibraryCall)}
-        for event in calls.values():
-            section = "mpi" if event.table.startswith("MPI") else "ucx"
-            self.samples[section, event.name, "duration_ns"].append(event.length_ns)
+        self.add_communication(process, events)
+
+    def add_host_time(self, section: str, name: str, start: int, end: int) -> None:
+        self.samples[section, name, "duration_ns"].append(end - start)
+        if end - start >= IDLE_FROM_NS and section != "ucx":
+            self.tallies[section, name, "idle_ns"] += idle_ns(self.gaps, start, end)
+
+    def add_idle_within(self, process: Process, key: str, intervals: Iterable[Interval]) -> None:
+        self.tallies["processes", process.pid, key] = sum(
+            idle_ns(self.gaps, *interval) for interval in union(intervals))
+
+    def add_calls(self, process: Process, calls: list[Call]) -> dict[int, Call]:
+        """Gives the launch of each correlation id."""
+        for call in calls:
+            self.add_host_time("api", api_name(call), *call.interval)
+        waits = [call.interval for call in calls if "Synchronize" in call.name]
+        self.add_idle_within(process, "sync_idle_ns",
+                             ((start, end + AFTER_SYNC_NS) for start, end in waits))
+        return {call.correlation: call for call in sorted(calls, key=lambda call: -call.start)}
+
+    def add_communication(self, process: Process, events: list[Event]) -> None:
+        calls = {(e.thread, e.start, e.name): e for e in events if isinstance(e, LibraryCall)
+                 or isinstance(e, Annotation) and e.domain == "MPI"}.values()
+        for call in calls:
+            self.add_host_time("mpi" if call.name.startswith("MPI") else "ucx", call.name,
+                               *call.interval)
+        mpi = [call.interval for call in calls if call.name.startswith("MPI")]
+        self.tallies["processes", process.pid, "mpi_ns"] = length_ns(union(mpi))
+        self.add_idle_within(process, "mpi_idle_ns", mpi)
 
     def add_work(self, work: GpuWork, launch: Call | None) -> None:
         self.gpu_ns += work.end - work.start
@@ -122,8 +169,9 @@ class Reference:
         elif not launch:
             self.tallies[section, name, "without_launch"] += 1
         else:
-            slack = kernel.start - launch.start - launch.length_ns
-            self.samples[section, name, "launch_overhead_ns"].append(launch.length_ns)
+            called, returned = launch.interval
+            slack = kernel.start - returned
+            self.samples[section, name, "launch_overhead_ns"].append(returned - called)
             if slack >= 0:
                 self.samples[section, name, "slack_ns"].append(slack)
             else:
@@ -142,12 +190,10 @@ class Reference:
             end = self.latest_annotation if event.end is None else event.end
             text = re.sub(r", (seq|op_id) = \d+", "", event.name)
             name = f"{event.domain}:{text}" if event.domain else text
-            self.samples["nvtx", name, "duration_ns"].append(end - event.start)
-            if event.domain == "MPI":
-                self.samples["mpi", text, "duration_ns"].append(end - event.start)
+            self.add_host_time("nvtx", name, event.start, end)
             for call, work in launched[bisect.bisect_left(places, (event.thread, event.start)):
                                        bisect.bisect_right(places, (event.thread, end))]:
-                if call.start + call.length_ns <= end:
+                if call.interval[1] <= end:
                     self.add_launched("nvtx", name, work)
 
     def figures(self) -> Iterator[tuple[tuple[Any, ...], float]]:
@@ -166,7 +212,10 @@ class Reference:
         faults = [f"unexpected {section} {name[:60]} {metric}" for section in SECTIONS
                   for name, entry in found[section].items() for metric in METRICS
                   if entry.get(metric) and (section, name, metric) not in self.samples]
-        found.update(devices={(row["pid"], row["device"]): row for row in profile["devices"]},
+        found.update(devices={(row["pid"], row["device"]): {
+            **row, "gaps": [gap["duration_ns"] for gap in row.get("gaps", ())]}
+            for row in profile["devices"]})
+        found.update(processes={row["pid"]: row for row in profile["processes"]},
                      sources=dict(enumerate(profile["sources"])),
                      tree=dict(enumerate(profile["tree"])))
         for place, expected in self.figures():

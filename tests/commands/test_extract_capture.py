@@ -50,8 +50,8 @@ class Clocks(ExtractionTest):
         for normalized in (False, True):
             with self.subTest(normalized=normalized):
                 profile = self.profile(normalized=normalized)
-                self.assertEqual(int(profile["origin_epoch_ns"]) + profile["devices"][0]["first_ns"],
-                                 self.trace.epoch_ns - 500)
+                first = int(profile["origin_epoch_ns"]) + profile["devices"][0]["first_ns"]
+                self.assertEqual(first, self.trace.epoch_ns - 500)
                 self.assertEqual(profile["sources"][0]["capture_ns"], 123_456)
 
     def test_the_oldest_schema_has_no_wall_clock(self):

@@ -200,7 +200,8 @@ class Devices(ExtractionTest):
             self.process.kernel("tiny", 2000 * number, 2000 * number + 1000)
         self.process.kernel("edge", 500 * MILLISECOND, 500 * MILLISECOND + 10_000)
         self.process.kernel("large", 900 * MILLISECOND, 900 * MILLISECOND + 10_001)
-        self.process.graph_nodes([("node", 950 * MILLISECOND, 950 * MILLISECOND + 5)], launch=(0, 1))
+        self.process.graph_nodes([("node", 950 * MILLISECOND, 950 * MILLISECOND + 5)],
+                                 launch=(0, 1))
         self.assert_has(self.profile()["devices"][0], kernels=403, launches=402, tiny_launches=401,
                         peak_launches=400, burst_windows=1, burst_launches=400,
                         burst_tiny_launches=400, burst_kernel_ns=400_000)

@@ -85,7 +85,8 @@ class Attribution(ExtractionTest):
         for start in (0, 10_000):
             self.process.range("step", start, start + 5000)
             self.process.range("forward", start + 100, start + 1100)
-            self.process.kernel("gemm", start + 600, start + 1600, launch=(start + 200, start + 500))
+            self.process.kernel("gemm", start + 600, start + 1600,
+                                launch=(start + 200, start + 500))
             self.process.copy(start + 2500, start + 2600, 8, launch=(start + 2000, start + 2400))
         self.process.kernel("stray", 20_100, 20_130, launch=(20_000, 20_050))
         self.process.kernel("orphan", 21_000, 21_007)

@@ -45,7 +45,8 @@ class Pitfalls(ExtractionTest):
         for edit in ("DROP TABLE", "DELETE FROM"):
             with self.subTest(edit):
                 after = edit_export(self.export(), f"{edit} CUPTI_ACTIVITY_KIND_KERNEL")
-                result = self.navc("-df", before, after, "--gate", "5", "--figures", "none", status=4)
+                result = self.navc("-df", before, after, "--gate", "5", "--figures", "none",
+                                   status=4)
                 self.assertRegex(result.stdout, "(?i)no kernels")
                 self.assertNotRegex(result.stdout, "faster|times as fast")
 

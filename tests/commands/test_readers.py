@@ -6,8 +6,9 @@ import resource
 import sqlite3
 import subprocess
 from contextlib import closing
+from functools import partial
 
-from tests.commands.extraction import READERS, ExtractionTest, totals
+from tests.commands.extraction import READERS, ExtractionTest
 from tests.commands.reference import Reference
 from tests.commands.support import (NAVC, edit_export, files_under, needs_plain_build, read_json,
                                     run_navc)
@@ -145,7 +146,8 @@ class UnusualDatabases(ReaderTest):
         export = self.export()
         with closing(sqlite3.connect(export)) as writer:
             writer.executescript(f"""PRAGMA cache_size = 1; BEGIN;
-                UPDATE {KERNELS} SET "end" = "end" + 1000; CREATE TABLE spill AS SELECT zeroblob(1e6)""")
+                UPDATE {KERNELS} SET "end" = "end" + 1000;
+                CREATE TABLE spill AS SELECT zeroblob(1e6)""")
             killed = self.copy_of(export, "killed.sqlite")
             self.copy_of(self.folder / "run.sqlite-journal", "killed.sqlite-journal")
         before = killed.read_bytes()
@@ -236,7 +238,8 @@ class BrokenDatabases(ReaderTest):
                 self.assert_refused(self.whole[:length])
 
     def test_a_database_of_something_else(self):
-        self.assert_refused(edit_export(self.folder / "other.db", "CREATE TABLE t (x)").read_bytes())
+        other = edit_export(self.folder / "other.db", "CREATE TABLE t (x)")
+        self.assert_refused(other.read_bytes())
 
     def test_a_page_that_was_never_written(self):
         self.assert_refused(self.patched(self.root_offset(KERNELS) + 4096, bytes(4096)))
@@ -253,12 +256,12 @@ class BrokenDatabases(ReaderTest):
                             .read_bytes(), "start")
 
     def test_values_of_the_wrong_type_or_size_are_damaged_rows_to_both_readers(self):
-        kernels = sum(count for count, _ in totals(self.extract(self.export()), "kernels").values())
+        kernels = self.profile()["totals"]["kernels"]["duration_ns"]["count"]
         profile = self.agreed_profile(edit_export(self.export(), f"""
             UPDATE {KERNELS} SET start = 'soon' WHERE rowid = 1;
             UPDATE {KERNELS} SET "end" = x'00ff' WHERE rowid = 2;
             UPDATE {KERNELS} SET start = -9e18, "end" = 9e18 WHERE rowid = 3"""))
-        self.assertEqual(sum(count for count, _ in totals(profile, "kernels").values()), kernels - 3)
+        self.assertEqual(profile["totals"]["kernels"]["duration_ns"]["count"], kernels - 3)
         self.assertEqual(profile["sources"][0]["damaged_rows"],
                          Reference(self.trace).damaged_rows + 3)
 
@@ -303,9 +306,9 @@ class Faults(ReaderTest):
         statuses = set()
         for megabytes in (24, 28, 32, 40, 48, 64, 96, 128, 512):
             with self.subTest(megabytes=megabytes):
-                result = run_navc(
-                    "-df", export, "-mw", "2", "-nmo", "--save", "profile.json", cwd=self.folder,
-                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, [megabytes << 20] * 2))
+                limit = partial(resource.setrlimit, resource.RLIMIT_AS, [megabytes << 20] * 2)
+                result = run_navc("-df", export, "-mw", "2", "-nmo", "--save", "profile.json",
+                                  cwd=self.folder, preexec_fn=limit)
                 statuses.add(result.returncode)
                 if result.returncode not in (0, 127):  # 127: the loader could not map the libraries
                     self.assertEqual(result.returncode, 1, result.stderr)

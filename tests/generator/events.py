@@ -85,8 +85,9 @@ class HostEvent:
     thread: int
 
     @property
-    def length_ns(self) -> int:
-        return 0 if self.end is None else self.end - self.start
+    def interval(self) -> Interval:
+        """Empty if the event has no end."""
+        return self.start, self.start if self.end is None else self.end
 
 
 @dataclass
