@@ -46,6 +46,11 @@ static void merge_workers(Measurement *measurement)
     }
 }
 
+static int64_t shown_idle_ns(const Path *path)
+{
+    return number_add(path->sum[SUM_IDLE_NS], path->sum[SUM_GROUPED_IDLE_NS]);
+}
+
 static void add_upwards(const Paths *paths)
 {
     for (size_t i = paths_count(paths); i-- > 0;) {
@@ -65,7 +70,7 @@ static void add_upwards(const Paths *paths)
         /* What has no instances of its own only groups its children. */
         if (!parent->sum[SUM_COUNT]) {
             parent->first_ns = number_min(parent->first_ns, path->first_ns);
-            path_add(parent, SUM_IDLE_NS, path->sum[SUM_IDLE_NS]);
+            path_add(parent, SUM_GROUPED_IDLE_NS, shown_idle_ns(path));
         }
     }
 }
@@ -126,8 +131,11 @@ static void add_tallies(const Measurement *measurement, const Paths *paths, Sect
     Entry **entries = open_tallies(measurement, section);
     for (size_t i = 0; i < paths_count(paths) && measurement->profile->devices.count; i++) {
         const Path *path = paths_at(paths, i);
-        Entry *entry =
-            kind_info[path->step.kind].section == section ? entries[path->step.label] : NULL;
+        Entry *entry = NULL;
+        if (kind_info[path->step.kind].section == section)
+            entry = entries[path->step.label];
+        else if (path->step.kind == PATH_MPI_RANGE && section == SECTION_MPI)
+            entry = entries[path_call_label(&measurement->labels, path)];
         if (!entry || !is_outermost(path))
             continue;
         for (size_t t = 0; t < COUNT_OF(tallied); t++)
@@ -192,7 +200,8 @@ static void describe_processes(const Measurement *measurement, const Paths *path
         if (!within_range(path))
             process->attributed_gpu_ns =
                 number_add(process->attributed_gpu_ns, path->sum[SUM_GPU_NS]);
-        if (!path->sum[SUM_COUNT] || !is_outermost(path))
+        /* Without instances, it is a range that others cross, or one that the window cut. */
+        if ((!path->sum[SUM_COUNT] && !measurement->window.whole) || !is_outermost(path))
             continue;
         Path *use = paths_child(&by_name, paths_root(&by_name, lane),
                                 (PathStep){PATH_RANGE, path->step.label, NAME_NONE});
@@ -219,7 +228,7 @@ static TreeNode node_of(const Measurement *measurement, const Path *path, size_t
         .host_ns = is_range(path) && path->depth > STACK_DEEPEST_PATH ? 0 : path->sum[SUM_HOST_NS],
         .gpu_ns = path->sum[SUM_GPU_NS],
         .gpu_ops = path->sum[SUM_GPU_OPS],
-        .idle_ns = path->sum[SUM_IDLE_NS],
+        .idle_ns = shown_idle_ns(path),
     };
 }
 

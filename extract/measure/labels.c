@@ -75,7 +75,8 @@ static Label *number_labels(Labels *labels, Names *names, const bool *kept, size
     for (size_t i = 0; i < sorted.count; i++) {
         const KeptName *name = &sorted.items[i];
         if (!numbers[name->id]) {
-            VECTOR_PUSH(&labels->info, (LabelInfo){name->text, traits_of(name->text)});
+            VECTOR_PUSH(&labels->info,
+                        (LabelInfo){name->text, traits_of(name->text), (Label)labels->info.count});
             numbers[name->id] = (Label)labels->info.count;
         }
     }
@@ -115,10 +116,11 @@ void labels_assign(Labels *labels, Names *names, const Store *store, const Windo
     labels->of_name = memory_resize(NULL, labels->name_count, sizeof *labels->of_name);
     for (NameId id = 0; id < labels->name_count; id++) {
         const NameId unified = labels->canonical[id];
-        NameLabel *label = &labels->of_name[id];
-        *label = (NameLabel){numbers[unified], LABEL_NONE};
-        if (unified != id && names_in_domain(names, id, MPI_DOMAIN))
-            label->mpi_call = kept[unified] ? numbers[mpi_call_of(names, id)] : label->label;
+        const NameLabel label = {numbers[unified],
+                                 unified != id && names_in_domain(names, id, MPI_DOMAIN)};
+        if (label.in_mpi_domain && kept[unified])
+            labels->info.items[label.label].mpi_call = numbers[mpi_call_of(names, id)];
+        labels->of_name[id] = label;
     }
     free(numbers);
     free(kept);

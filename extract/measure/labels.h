@@ -26,11 +26,12 @@ enum {
 typedef struct {
     const char *text;
     unsigned traits;
+    Label mpi_call; /* of a range in domain MPI, the label without the domain; otherwise its own */
 } LabelInfo;
 
 typedef struct {
     Label label;
-    Label mpi_call; /* for a range in domain MPI, the label without the domain; or LABEL_NONE */
+    bool in_mpi_domain;
 } NameLabel;
 
 #define LABEL_NONE UINT32_MAX

@@ -28,6 +28,7 @@ typedef enum {
     SUM_BUSY_NS,
     SUM_COMPUTE_NS,
     SUM_EXPOSED_COMM_NS,
+    SUM_GROUPED_IDLE_NS, /* of a path without instances, its children's; only the tree shows it */
     /* Measured at leaves, and added up the tree afterwards: */
     SUM_GPU_NS,
     SUM_GPU_OPS,
@@ -82,6 +83,13 @@ static inline Path *paths_root(Paths *paths, uint32_t lane)
 static inline void path_add(Path *path, PathSum sum, int64_t amount)
 {
     path->sum[sum] = number_add(path->sum[sum], amount);
+}
+
+/* The label that a path has among the calls. */
+static inline Label path_call_label(const Labels *labels, const Path *path)
+{
+    const Label label = path->step.label;
+    return path->step.kind == PATH_MPI_RANGE ? labels->info.items[label].mpi_call : label;
 }
 
 static inline void path_count(Path *path, int64_t start_ns)

@@ -24,16 +24,14 @@ enum {
     INPUT_COUNT
 };
 
-/* Host events of all kinds are ordered together. HOST_NAME holds a label, and the last column its
- * PathKind, or KIND_LAUNCHED, below the label of the MPI call that a range stands for. */
+/* Host events of all kinds are ordered together. HOST_NAME holds a label, and the last column a
+ * PathKind or KIND_LAUNCHED. */
 enum {
     HOST_KIND = RANGE_WIDTH,
     HOST_WIDTH
 };
 enum {
-    KIND_LAUNCHED = PATH_API + 1,
-    KIND_BITS = 8,
-    KIND_MASK = (1 << KIND_BITS) - 1
+    KIND_LAUNCHED = PATH_API + 1
 };
 
 typedef struct {
@@ -95,10 +93,12 @@ static int64_t extend_union(Sweeper *sweeper, int64_t *until_ns, int64_t start_n
 }
 
 /* `begins` is false for an event that an earlier slice has counted, and that reaches into this. */
-static void measure_mpi(Sweeper *sweeper, Path *path, Label call, const int64_t *row, bool begins)
+static void measure_mpi(Sweeper *sweeper, Path *path, const int64_t *row, bool begins)
 {
     Process *found = &sweeper->found;
-    const unsigned traits = sweeper->measurement->labels.info.items[call].traits;
+    const Labels *labels = &sweeper->measurement->labels;
+    const Label call = path_call_label(labels, path);
+    const unsigned traits = labels->info.items[call].traits;
     const int64_t start_ns = row[ROW_START];
     const int64_t end_ns = start_ns + row[ROW_DURATION];
     if (begins && path->step.kind == PATH_MPI_RANGE) {
@@ -170,7 +170,7 @@ static inline void measure_host_event(Sweeper *sweeper, const int64_t *row)
 {
     const int64_t start_ns = row[ROW_START];
     const int64_t end_ns = start_ns + row[ROW_DURATION];
-    const PathStep step = {(PathKind)(row[HOST_KIND] & KIND_MASK), (Label)row[HOST_NAME],
+    const PathStep step = {(PathKind)row[HOST_KIND], (Label)row[HOST_NAME],
                            (NameId)row[RANGE_SHAPES]};
     Path *path = stack_enter(stack_of(sweeper, row[HOST_THREAD]), step, start_ns, end_ns);
     /* A window holds the calls that begin in it, and the ranges that lie in it. */
@@ -185,7 +185,7 @@ static inline void measure_host_event(Sweeper *sweeper, const int64_t *row)
     if (step.kind == PATH_API)
         measure_api(sweeper, row, begins);
     else if (step.kind == PATH_MPI || step.kind == PATH_MPI_RANGE)
-        measure_mpi(sweeper, path, (Label)(row[HOST_KIND] >> KIND_BITS), row, begins);
+        measure_mpi(sweeper, path, row, begins);
 }
 
 static inline void attribute_work(Sweeper *sweeper, const int64_t *row)
@@ -209,10 +209,9 @@ static int break_tie(const int64_t *a, const int64_t *b)
 {
     if (a[ROW_DURATION] != b[ROW_DURATION])
         return COMPARE(b[ROW_DURATION], a[ROW_DURATION]);
-    const int64_t kind = a[HOST_KIND] & KIND_MASK;
-    if (kind != (b[HOST_KIND] & KIND_MASK))
-        return COMPARE(kind, b[HOST_KIND] & KIND_MASK);
-    if (kind == KIND_LAUNCHED)
+    if (a[HOST_KIND] != b[HOST_KIND])
+        return COMPARE(a[HOST_KIND], b[HOST_KIND]);
+    if (a[HOST_KIND] == KIND_LAUNCHED)
         return 0;
     return a[RANGE_ORDER] != b[RANGE_ORDER] ? COMPARE(a[RANGE_ORDER], b[RANGE_ORDER])
                                             : rows_compare(a, b, HOST_THREAD, HOST_COMMON_WIDTH);
@@ -228,9 +227,7 @@ static void gather_ranges(Sweeper *sweeper, const Slicing *slicing)
         const NameLabel name = labels->of_name[row[HOST_NAME]];
         row[HOST_NAME] = name.label;
         row[RANGE_SHAPES] = labels->canonical[row[RANGE_SHAPES]];
-        row[HOST_KIND] = name.mpi_call == LABEL_NONE
-                             ? PATH_RANGE
-                             : (int64_t)name.mpi_call << KIND_BITS | PATH_MPI_RANGE;
+        row[HOST_KIND] = name.in_mpi_domain ? PATH_MPI_RANGE : PATH_RANGE;
     }
 }
 
@@ -260,8 +257,7 @@ static void gather_messages(Sweeper *sweeper, const Slicing *slicing)
         const int64_t *call = rows_at(calls, i);
         int64_t *row = memcpy(rows_add(&sweeper->host), call, HOST_COMMON_WIDTH * sizeof *call);
         row[RANGE_ORDER] = row[RANGE_SHAPES] = 0;
-        row[HOST_KIND] =
-            call[HOST_NAME] << KIND_BITS | (call[MESSAGE_FORM] == FORM_UCX ? PATH_UCX : PATH_MPI);
+        row[HOST_KIND] = call[MESSAGE_FORM] == FORM_UCX ? PATH_UCX : PATH_MPI;
     }
 }
 

@@ -141,9 +141,10 @@ static bool decode_pages(PageReader *reader, uint32_t first, size_t count)
 }
 
 /* Moves `*first` to the next wanted page, and gives the length of the run that starts there. */
-static size_t next_run(const PageMap *map, uint64_t *first, uint64_t end, size_t most_pages,
-                       size_t hole_pages)
+static size_t next_run(const PageMap *map, uint64_t *first, uint64_t end)
 {
+    const size_t most_pages = READ_BYTES / map->database->page_size;
+    const size_t hole_pages = HOLE_BYTES / map->database->page_size;
     while (*first < end && scan_of(map, *first) < 0)
         ++*first;
     size_t count = 0;
@@ -158,14 +159,12 @@ static bool decode_stretch(PageReader *reader, uint64_t begin, uint64_t end)
     const Database *database = reader->map->database;
     const size_t size = database->page_size;
     size_t count = 0;
-    /* From a cold or remote disk, the whole stretch is fetched at once while decoding starts. */
-    for (uint64_t page = begin;
-         (count = next_run(reader->map, &page, end, SIZE_MAX, READ_BYTES / size)); page += count)
+    /* From a cold or remote disk, the whole stretch is fetched at once while decoding starts. It is
+     * asked for run by run, since the kernel cuts each request short at its read-ahead size. */
+    for (uint64_t page = begin; (count = next_run(reader->map, &page, end)); page += count)
         posix_fadvise(database->descriptor, (off_t)((page - 1) * size), (off_t)(count * size),
                       POSIX_FADV_WILLNEED);
-    for (uint64_t page = begin;
-         (count = next_run(reader->map, &page, end, READ_BYTES / size, HOLE_BYTES / size));
-         page += count)
+    for (uint64_t page = begin; (count = next_run(reader->map, &page, end)); page += count)
         if (!decode_pages(reader, (uint32_t)page, count))
             return false;
     return true;

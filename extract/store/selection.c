@@ -182,9 +182,11 @@ static void run_pass(const Selection *selection, Pass *pass, size_t counter_coun
         run_piece(selection, pass, 0, counter_count);
         return;
     }
-#pragma omp taskloop
-    for (size_t number = 0; number < selection->piece_count; number++)
+    for (size_t number = 0; number < selection->piece_count; number++) {
+#pragma omp task
         run_piece(selection, pass, number, counter_count);
+    }
+#pragma omp taskwait
 }
 
 static int64_t counter(const Selection *selection, size_t at)
