@@ -108,13 +108,15 @@ class TimelineTest(NavcTest):
         self.fails("merge", f"d/{copy}", "--save", "x.json", saying="merged timeline already")
 
     def test_failures_leave_the_earlier_timeline_and_the_inputs_whole(self):
-        good, bad = self.write("d/1-TP-0.trace.json.gz"), self.write("d/1-TP-1.trace.json.gz")
+        trace = rank_trace(names=[str(number) for number in range(500)])
+        good = write_kineto(trace, self.folder / "d/1-TP-0.trace.json.gz")
+        bad = self.write("d/1-TP-1.trace.json.gz")
         self.merge("d")
         before = (self.folder / "out.json.gz").read_bytes(), good.read_bytes()
         self.fails("merge", "d", good, "--save", "x", saying="given twice", status=2)
         self.fails("merge", "d", "--save", good, saying="overwrite this input", status=2)
         self.fails("merge", "d", "--save", "out.json.gz", saying="out.json.gz: cannot write",
-                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
         self.fails("merge", ROOT / "tests/frozen/profile_v1.json", "--save", "x",
                    saying="holds no events")
         for content in (bad.read_bytes()[:-9], b""):
