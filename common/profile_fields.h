@@ -13,7 +13,7 @@ typedef enum {
     FIELD_AMOUNT,    /* int64_t: a count, size or duration, so never negative */
     FIELD_TALLY,     /* an amount that is zero, not MISSING, when absent */
     FIELD_TIME,      /* int64_t: a point in time, near enough to zero to be subtracted */
-    FIELD_EPOCH,     /* a time, written as a string since most readers of JSON would round it */
+    FIELD_EPOCH,     /* int64_t, written as a string since most readers of JSON would round it */
     FIELD_PLACE,     /* size_t: an index; SIZE_MAX when absent */
     FIELD_REAL,      /* double, never negative */
     FIELD_SWITCH,    /* bool */

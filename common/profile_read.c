@@ -41,9 +41,9 @@ static bool read_integer(Loader *loader, const Field *field, const cJSON *item, 
     *(int64_t *)member = !item && field->type == FIELD_TALLY ? 0 : value;
     if (!item)
         return true;
-    if (field->type == FIELD_INTEGER)
+    if (field->type == FIELD_INTEGER || field->type == FIELD_EPOCH)
         return expect(loader, value != MISSING, "a whole number");
-    if (field->type == FIELD_TIME || field->type == FIELD_EPOCH)
+    if (field->type == FIELD_TIME)
         return expect(loader, value >= -PROFILE_TIME_LIMIT_NS && value <= PROFILE_TIME_LIMIT_NS,
                       "a whole number of nanoseconds, within 2^62 of zero");
     return expect(loader, value >= 0, "a whole number from 0 to 2^63 - 1");

@@ -349,8 +349,12 @@ bool kineto_read(const ReadRequest *request, Capture *capture, Error *error)
     reader->capture = capture;
     reader->first_ns = reader->last_ns = MISSING;
     ChromeHeader header;
-    const bool ok =
-        chrome_walk(request->path, request->progress, read_event, reader, &header, error);
+    bool ok = chrome_walk(request->path, request->progress, read_event, reader, &header, error);
+    if (ok && reader->first_ns != MISSING &&
+        reader->last_ns - reader->first_ns > PROFILE_TIME_LIMIT_NS)
+        ok = error_set(
+            error, "%s: its events span more than the limit of 146 years; its times are damaged",
+            request->path);
     if (ok) {
         deliver_held(reader);
         describe(reader, &header, capture);

@@ -147,7 +147,8 @@ class PytorchTest(NavcTest):
         for content, saying in [(packed[:9000] + bytes(64) + packed[9064:], "gzip data"),
                                 (packed[:-8] + bytes(8), "corrupt"), (packed[:-4], "truncated"),
                                 (text[:-2], "truncated"), (text[:-30], "truncated"),
-                                (text + text, "after the end")]:
+                                (text + text, "after the end"),
+                                (text.replace(b': 0,', b': -4611686018427387,'), "146 years")]:
             with self.subTest(saying):
                 (self.folder / "bad.json.gz").write_bytes(content)
                 self.fails("-df", "bad.json.gz", "-nmo", "--save", "p.json",
