@@ -19,8 +19,8 @@ static void add_notes(Table *table, const Report *report)
     columns_add_note(table, output_text(report->output, "The baseline is %s.", label));
     free(label);
     columns_add_note(table, report->comparison->per_step
-                                ? "Times and calls are summed over ranks and over the whole "
-                                  "capture, and divided by its steps."
+                                ? "Times and calls are those of one step, summed over ranks. Work "
+                                  "outside the steps is left out where the call tree can tell."
                                 : "Times and calls are summed over ranks.");
     if (report->groups.count < report->run_count)
         columns_add_note(table, "Each is the median over a configuration's repeats.");

@@ -23,10 +23,15 @@ static int compare_run_with_appearance(const void *run, const void *appearance)
     return COMPARE(*(const size_t *)run, ((const Appearance *)appearance)->run);
 }
 
+static const Appearance *find_appearance(const ComparedName *name, size_t run)
+{
+    return bsearch(&run, name->appearances.items, name->appearances.count, sizeof(Appearance),
+                   compare_run_with_appearance);
+}
+
 const Entry *comparison_entry(const ComparedName *name, size_t run)
 {
-    const Appearance *found = bsearch(&run, name->appearances.items, name->appearances.count,
-                                      sizeof(Appearance), compare_run_with_appearance);
+    const Appearance *found = find_appearance(name, run);
     return found ? found->entry : NULL;
 }
 
@@ -39,20 +44,18 @@ double comparison_divisor(const Report *report, size_t run)
 typedef struct {
     const Report *report;
     const ComparedName *name;
-    int64_t (*of)(const Stats *durations);
+    bool calls;
 } Amount;
 
 /* Zero if the name did not occur in the run, and NAN if that is not known. */
 static double amount_in_run(const void *subject, size_t run)
 {
     const Amount *amount = subject;
-    const Entry *entry = comparison_entry(amount->name, run);
-    if (!entry)
-        return listing_recorded(amount->report->runs[run].profile, amount->name->source)
-                   ? 0
-                   : (double)NAN;
-    return number_ratio(number_real(amount->of(entry->metric[METRIC_DURATION])),
-                        comparison_divisor(amount->report, run));
+    const Appearance *found = find_appearance(amount->name, run);
+    if (found)
+        return amount->calls ? found->calls : found->total_ns;
+    return listing_recorded(amount->report->runs[run].profile, amount->name->source) ? 0
+                                                                                     : (double)NAN;
 }
 
 static bool occurs_in(const ComparedName *name, const Group *group)
@@ -71,8 +74,8 @@ static Measure measure_alone(const Report *report, const ComparedName *name, siz
         .group = number,
         .presence = occurs_in(name, group) ? PRESENCE_BASELINE : PRESENCE_NEITHER,
         .total_ns =
-            runs_median(report, number, amount_in_run, &(Amount){report, name, stats_total}),
-        .calls = runs_median(report, number, amount_in_run, &(Amount){report, name, stats_count}),
+            runs_median(report, number, amount_in_run, &(Amount){report, name, .calls = false}),
+        .calls = runs_median(report, number, amount_in_run, &(Amount){report, name, .calls = true}),
     };
     measure.mean_ns = number_ratio(measure.total_ns, measure.calls);
     if (isnan(measure.total_ns))

@@ -1,6 +1,6 @@
 /* Every configuration against the baseline, name by name, over the union of their names.
  *
- * Times and calls are sums over a run's ranks, divided by its steps under --step; a configuration
+ * Times and calls are sums over a run's ranks, and under --step those of one step; a configuration
  * has the median over its repeats. A single run is a comparison of one. NCCL kernels whose names
  * differ only in algorithm or protocol are one name, which then mentions neither. */
 #ifndef NAVC_REPORT_TABLES_COMPARISON_H
@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
     size_t run;
     const Entry *entry;
+    double total_ns, calls; /* as they are compared */
 } Appearance;
 
 typedef struct {

@@ -123,7 +123,8 @@ static void list_communication(Listing *listing, const Profile *profile,
     const Section *ranges = &profile->section[SECTION_NVTX];
     for (size_t i = 0; i < ranges->entries.count; i++)
         if (is_communication(patterns, &ranges->entries.items[i]))
-            VECTOR_PUSH(&listing->names, (Listed){&ranges->entries.items[i], SECTION_NVTX});
+            VECTOR_PUSH(&listing->names, (Listed){&ranges->entries.items[i], SECTION_NVTX,
+                                                  &ranges->entries.items[i]});
     VECTOR_RESERVE(&listing->own.entries, listing->names.count); /* so that none of them moves */
     Index taken = {0};
     for (size_t i = 0; i < listing->names.count; i++) {
@@ -150,7 +151,8 @@ static void list_topic(Listing *listing, const ReportOptions *options, const Pro
         const Section *section = &profile->section[source];
         for (size_t i = 0; i < section->entries.count; i++)
             if (topic != TOPIC_NVTX || !is_communication(patterns, &section->entries.items[i]))
-                VECTOR_PUSH(&listing->names, (Listed){&section->entries.items[i], source});
+                VECTOR_PUSH(&listing->names, (Listed){&section->entries.items[i], source,
+                                                      &section->entries.items[i]});
     }
     if (topic == TOPIC_COMMUNICATION)
         list_communication(listing, profile, patterns);

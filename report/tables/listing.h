@@ -14,6 +14,7 @@
 typedef struct {
     const Entry *entry; /* NCCL's operations are named "NCCL AllReduce", ... */
     SectionId source;
+    const Entry *original; /* as that section has it */
 } Listed;
 
 /* Empty for a topic that is not wanted. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/index.h"
-#include "report/tables/listing.h"
+#include "report/scaling/costs.h"
 
 /* NCCL's algorithms and protocols, each before any that it begins with. A kernel of one name may
  * run any of them, and releases differ in which they mention (NVIDIA/nccl, issue 2196). */
@@ -55,10 +55,30 @@ static void add_appearance(Comparison *comparison, ComparedName *name, const cha
         VECTOR_PUSH(&name->appearances, appearance);
         return;
     }
+    Appearance *earlier = &name->appearances.items[count - 1];
     Entry *both = profile_add_entry(own_section(comparison), key);
-    listing_merge_entry(both, name->appearances.items[count - 1].entry);
+    listing_merge_entry(both, earlier->entry);
     listing_merge_entry(both, appearance.entry);
-    name->appearances.items[count - 1].entry = both;
+    earlier->entry = both;
+    earlier->total_ns += appearance.total_ns;
+    earlier->calls += appearance.calls;
+}
+
+Appearance matching_appearance(const Report *report, size_t run, const Listed *listed)
+{
+    const Stats *durations = listed->entry->metric[METRIC_DURATION];
+    if (!report->options->step)
+        return (Appearance){run, listed->entry, number_real(stats_total(durations)),
+                            number_real(stats_count(durations))};
+    /* Costs leave out what lay outside the steps, but are the mean rank's. Rounding the sums over
+     * all steps, which are whole, undoes the error of dividing by the ranks. */
+    const SectionId section =
+        listed->source == SECTION_KERNEL_VARIANTS ? SECTION_KERNELS : listed->source;
+    const Cost *cost = costs_find(report, run, section, listed->original->name);
+    const double steps = comparison_divisor(report, run);
+    const double shares = steps * costs_sharers(report, run, section);
+    return (Appearance){run, listed->entry, cost ? round(cost->time_ns * shares) / steps : 0,
+                        cost ? round(cost->calls * shares) / steps : 0};
 }
 
 void matching_gather(const Report *report, TopicId topic, Comparison *comparison)
@@ -77,7 +97,7 @@ void matching_gather(const Report *report, TopicId topic, Comparison *comparison
                                                              .topic = topic,
                                                              .source = listed->source});
             add_appearance(comparison, &compared->names.items[number], key,
-                           (Appearance){run, listed->entry});
+                           matching_appearance(report, run, listed));
         }
     }
     buffer_free(&scratch);

@@ -3,6 +3,10 @@
 #define NAVC_REPORT_TABLES_MATCHING_H
 
 #include "report/tables/comparison.h"
+#include "report/tables/listing.h"
+
+/* One of a run's names, with its time and calls as they are compared. */
+Appearance matching_appearance(const Report *report, size_t run, const Listed *listed);
 
 /* Fills one topic of the comparison with the union of the runs' names and their appearances. */
 void matching_gather(const Report *report, TopicId topic, Comparison *comparison);

@@ -4,6 +4,7 @@
 #include "report/tables/columns.h"
 #include "report/tables/comparison.h"
 #include "report/tables/listing.h"
+#include "report/tables/matching.h"
 #include "report/tables/tables.h"
 
 static const char share_note[] =
@@ -131,8 +132,11 @@ static double compared_time(const void *subject, size_t run)
     const TopicOf *of = subject;
     if (!listing_topic_recorded(of->report, run, of->topic))
         return NAN;
-    return number_ratio((double)stats_total(durations_of(of->report, run, of->topic)),
-                        comparison_divisor(of->report, run));
+    const Listing *listing = listing_of(of->report, run, of->topic);
+    double time_ns = 0;
+    for (size_t i = 0; i < listing->names.count; i++)
+        time_ns += matching_appearance(of->report, run, &listing->names.items[i]).total_ns;
+    return time_ns;
 }
 
 static void write_topic(const Report *report, TopicId topic)

@@ -97,11 +97,8 @@ static void write_nccl(const Report *report, size_t run)
                             "of the algorithm or protocol.");
     for (size_t i = 0; i < listing->names.count; i++) {
         const Listed *listed = &listing->names.items[i];
-        const Entry *operation = listed->source == SECTION_NCCL
-                                     ? profile_find(nccl, listed->entry->name + strlen(NCCL_PREFIX))
-                                     : NULL;
-        if (operation)
-            add_summary_row(table, operation, METRIC_DURATION, nccl->all[METRIC_DURATION]);
+        if (listed->source == SECTION_NCCL)
+            add_summary_row(table, listed->original, METRIC_DURATION, nccl->all[METRIC_DURATION]);
     }
     Place place = topic_place(report, TOPIC_COMMUNICATION, run);
     place.chapter = CHAPTER_NONE;

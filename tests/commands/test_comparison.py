@@ -99,6 +99,17 @@ class ComparisonTest(NavcTest):
             self.changes("Time per Step (ns)", "Instances per Step", "Ratio", "Why"),
             [("300", "2", "1.5", "slower calls")])
 
+    def test_work_outside_the_steps_is_no_change_per_step(self):
+        traces = [trace_of({"k": (2, 50_000)}, steps=steps) for steps in (10, 3)]
+        for trace in traces:
+            trace.processes[0].kernel("k", 2_000_000, 2_800_000, launch=(10, 20))
+            trace.processes[0].copy(30, 90, 4096, launch=(21, 29))
+        self.compare(*traces, flags=("--step", "step"))
+        self.assertEqual(self.changes("Time per Step (ns)", "Ratio"), [("100000", "1")])
+        self.assertEqual(self.changes("Difference (ns)", topic="Transfer"), [("0",)])
+        rows = self.table("overall_combined_Kernel_Statistics_summary_statistics")
+        self.assertEqual([row["Time per Step (ns)"] for row in rows], ["100000", "100000"])
+
     def test_calls_that_grow_with_the_ranks_are_put_down_to_them(self):
         four = Trace()
         for rank in range(4):
