@@ -20,9 +20,10 @@ $(BUILD)/tests/unit/%_test: $(BUILD)/tests/unit/%_test.o $(call helpers,unit,tes
 	@$(LINK) -o $@ $^ $(NAVC_LIBS) $(call pkg_config,--libs,cmocka)
 
 # The sanitisers exit with 1 by default, which tests of bad input would take for navc's own status.
+# This build also makes plain char unsigned, as it is on Arm.
 sanitize: | $(AFTER_SETUP) ## run the tests under AddressSanitizer and UBSan
 	NAVC_SANITIZED=1 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
-	    $(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='-Og -g1 $(SANITIZERS)'
+	    $(MAKE) test BUILD=$(BUILD)/sanitized CFLAGS='-Og -g1 -funsigned-char $(SANITIZERS)'
 
 fuzz: | $(AFTER_SETUP) ## fuzz each parser for FUZZ_SECONDS
 	$(MAKE) run-fuzzers BUILD=$(BUILD)/fuzz CC='$(CLANG)' \

@@ -7,6 +7,7 @@ cd "$1"
 version=$2
 root=debian/navc
 
+mkdir -p "$root/DEBIAN"
 strip "$root/usr/bin/navc"
 gzip -9n "$root/usr/share/man/man1/navc.1"
 cp "$root/usr/share/doc/navc/LICENSE" "$root/usr/share/doc/navc/copyright"
@@ -15,7 +16,6 @@ cp "$root/usr/share/doc/navc/LICENSE" "$root/usr/share/doc/navc/copyright"
 : >debian/control
 depends=$(dpkg-shlibdeps -O "$root/usr/bin/navc")
 
-mkdir -p "$root/DEBIAN"
 cat >"$root/DEBIAN/control" <<END
 Package: navc
 Version: $version
