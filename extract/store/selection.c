@@ -16,6 +16,11 @@ enum {
     SPARE_COUNTERS = 64,
 };
 
+/* Under a sanitiser, loops stay scalar, which is no fault. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 __extension__ typedef unsigned __int128 Wide;
 __extension__ typedef __int128 SignedWide;
 
