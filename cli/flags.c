@@ -10,16 +10,21 @@ enum {
     HELP_WIDTH = 100
 };
 
+char *flags_trim(const char *text, size_t length)
+{
+    const char *end = text + length;
+    while (text < end && isspace((unsigned char)*text))
+        text++;
+    while (text < end && isspace((unsigned char)end[-1]))
+        end--;
+    return text_format("%.*s", (int)(end - text), text);
+}
+
 void flags_split(const char *text, char separator, TextList *parts)
 {
     for (bool more = true; more;) {
         const char *end = strchrnul(text, separator);
-        const char *last = end;
-        while (text < last && isspace((unsigned char)*text))
-            text++;
-        while (text < last && isspace((unsigned char)last[-1]))
-            last--;
-        VECTOR_PUSH(parts, text_format("%.*s", (int)(last - text), text));
+        VECTOR_PUSH(parts, flags_trim(text, (size_t)(end - text)));
         more = *end != '\0';
         text = end + more;
     }

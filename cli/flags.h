@@ -70,7 +70,10 @@ char *flags_nearest(const FlagGroup *groups, const char *others, const char *nam
 
 void flags_print_help(const Command *command);
 
-/* Adds the parts of `text` between separators, less the blanks around them. Empty parts stay. */
+/* A copy of `length` bytes, less the blanks around them, for the caller to free. */
+char *flags_trim(const char *text, size_t length);
+
+/* Adds the trimmed parts of `text` between separators. Empty parts stay. */
 void flags_split(const char *text, char separator, TextList *parts);
 
 #endif

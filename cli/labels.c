@@ -1,8 +1,53 @@
 #include "cli/labels.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "cli/path.h"
+
+static size_t trim_end(const char *text, size_t length, const char *characters)
+{
+    while (length && strchr(characters, text[length - 1]))
+        length--;
+    return length;
+}
+
+/* "halo" for "halo_rank0" and "halo_rank1"; their folder's name if they share nothing else. */
+static char *shared_stem(const InputRun *run)
+{
+    char *stem = path_stem(run->files.items[0].path);
+    size_t length = strlen(stem);
+    for (size_t i = 1; i < run->files.count; i++) {
+        const char *name = path_name(run->files.items[i].path);
+        while (strncmp(stem, name, length) != 0 || ((unsigned char)stem[length] & 0xC0) == 0x80)
+            length--;
+    }
+    if (stem[length]) {
+        length = trim_end(stem, trim_end(stem, length, "0123456789"), "-_. ");
+        if (length >= 4 && strncasecmp(stem + length - 4, "rank", 4) == 0)
+            length = trim_end(stem, length - 4, "-_. ");
+        stem[length] = '\0';
+    }
+    if (length)
+        return stem;
+    char *folder = path_absolute(run->files.items[0].path);
+    folder[trim_end(folder, (size_t)(path_name(folder) - folder), "/")] = '\0';
+    free(stem);
+    stem = text_copy(path_name(folder));
+    free(folder);
+    return stem;
+}
+
+char *labels_stem(const InputRun *run, bool one_folder)
+{
+    char *absolute = path_absolute(run->path);
+    char *stem = one_folder ? text_copy(path_name(absolute)) : shared_stem(run);
+    free(absolute);
+    if (*stem)
+        return stem;
+    free(stem);
+    return text_copy("run");
+}
 
 /* The length of the leading folders, with their last slash, that both paths share. */
 static size_t shared_folders(const char *a, const char *b)

@@ -90,8 +90,7 @@ static bool flush_standard_output(Error *error)
 
 int main(int count, char **arguments)
 {
-    /* With these ignored, a closed pipe and a limit on file size are failed writes like any other.
-     */
+    /* With these ignored, a closed pipe and a limit on file size are ordinary failed writes. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     hold_closed_streams();

@@ -81,7 +81,7 @@ bool path_same_file(const char *a, const char *b)
 bool path_check_writable(const char *path, bool folder, Error *error)
 {
     struct stat status;
-    if (!folder && stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    if (!folder && lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return true;
     char *above = text_format("%s%s%s", *path == '/' ? "" : "./", path, folder ? "/" : "");
     bool ok = false;

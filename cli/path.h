@@ -25,7 +25,8 @@ bool path_is_folder(const char *path);
 /* True if both exist and are one file, by whatever links. */
 bool path_same_file(const char *a, const char *b);
 
-/* Whether a file, or files in a folder, could be written there once the folders were made. */
+/* Whether a file, or files in a folder, could be written there once the folders were made. A
+ * link or a device passes: only writing to it tells. */
 bool path_check_writable(const char *path, bool folder, Error *error);
 
 /* Orders numbers by value, so that "rank2" comes before "rank10". */

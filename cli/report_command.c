@@ -9,6 +9,7 @@
 #include "cli/labels.h"
 #include "cli/path.h"
 #include "cli/reporting.h"
+#include "common/file.h"
 #include "common/profile_json.h"
 
 #define BLANKS " \t\r\n"
@@ -165,14 +166,13 @@ static bool check_outputs(const Options *options, const InputRuns *runs, Error *
 
 static bool save_profile(Options *options, const Profile *profile, Error *error)
 {
-    /* With `--save /dev/stdout`, the profile is all that belongs there. */
-    const bool quiet = path_same_file(options->save, "/dev/stdout");
-    /* The file that a link leads to is replaced, and not the link. */
-    char *target = realpath(options->save, NULL);
-    const bool ok = profile_save(profile, target ? target : options->save, error);
-    free(target);
+    Buffer text = {0};
+    profile_write(profile, &text);
+    const bool ok = file_save(options->save, text.text, text.length, error);
+    buffer_free(&text);
     options->reporting.report.no_save = true;
-    if (ok && !quiet) {
+    /* With `--save /dev/stdout`, the profile is all that belongs there. */
+    if (ok && !file_is_standard_output(options->save)) {
         char *path = text_printable(options->save);
         printf("Profile: %s\n", path);
         free(path);

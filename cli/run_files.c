@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
+#include "cli/labels.h"
 #include "cli/nsys_export.h"
 #include "cli/path.h"
 #include "common/index.h"
@@ -65,7 +65,8 @@ static bool has_suffix(const char *name, const char *const *suffixes, size_t cou
 
 static Candidate examine(const char *path, bool named, bool alone)
 {
-    Candidate candidate = {.file = {text_copy(path), FORMAT_UNREADABLE}, .named = named};
+    Candidate candidate = {.file = {.path = text_copy(path), .format = FORMAT_UNREADABLE},
+                           .named = named};
     const char *name = path_name(path);
     struct stat status;
     const bool exists = stat(path, &status) == 0;
@@ -236,50 +237,6 @@ static char *describe_skipped(const Candidates *candidates)
     return buffer_take(&text);
 }
 
-static size_t trim_end(const char *text, size_t length, const char *characters)
-{
-    while (length && strchr(characters, text[length - 1]))
-        length--;
-    return length;
-}
-
-/* "halo" for "halo_rank0" and "halo_rank1"; their folder's name if they share nothing else. */
-static char *shared_stem(const InputRun *run)
-{
-    char *stem = path_stem(run->files.items[0].path);
-    size_t length = strlen(stem);
-    for (size_t i = 1; i < run->files.count; i++) {
-        const char *name = path_name(run->files.items[i].path);
-        while (strncmp(stem, name, length) != 0 || ((unsigned char)stem[length] & 0xC0) == 0x80)
-            length--;
-    }
-    if (stem[length]) {
-        length = trim_end(stem, trim_end(stem, length, "0123456789"), "-_. ");
-        if (length >= 4 && strncasecmp(stem + length - 4, "rank", 4) == 0)
-            length = trim_end(stem, length - 4, "-_. ");
-        stem[length] = '\0';
-    }
-    if (length)
-        return stem;
-    char *folder = path_absolute(run->files.items[0].path);
-    folder[trim_end(folder, (size_t)(path_name(folder) - folder), "/")] = '\0';
-    free(stem);
-    stem = text_copy(path_name(folder));
-    free(folder);
-    return stem;
-}
-
-static char *choose_stem(const InputRun *run, bool one_folder)
-{
-    char *absolute = path_absolute(run->path);
-    char *stem = one_folder ? text_copy(path_name(absolute)) : shared_stem(run);
-    free(absolute);
-    if (*stem)
-        return stem;
-    free(stem);
-    return text_copy("run");
-}
-
 static int compare_candidates(const void *a, const void *b)
 {
     return strverscmp(((const Candidate *)a)->file.path, ((const Candidate *)b)->file.path);
@@ -330,7 +287,7 @@ bool run_files_add(InputRuns *runs, char *const *paths, size_t count, bool ranks
     ok = ok && check_one_profiler(&candidates, paths[0], error) &&
          keep_chosen(run, &candidates, error);
     if (ok)
-        run->stem = choose_stem(run, folder && count == 1);
+        run->stem = labels_stem(run, folder && count == 1);
     free_candidates(&candidates);
     return ok;
 }

@@ -2,13 +2,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdatomic.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "common/hash.h"
+#include "common/log.h"
 #include "common/text.h"
 #include "common/units.h"
+
+enum {
+    MOST_LINKS = 40,
+    /* No writer pauses this long, so a temporary file of this age is a killed run's. */
+    ABANDONED_AFTER_S = 6 * 60 * 60,
+};
 
 static bool refuse_size(const char *path, size_t most_bytes, Error *error)
 {
@@ -70,52 +81,155 @@ bool file_make_folders(const char *path, Error *error)
     return ok;
 }
 
-/* Jobs on other hosts may share both the folder and the process id, hence O_EXCL and the retry. */
-static int create_temporary(PendingFile *file, const char *folder)
+/* The length of a path's folders, with their last slash. */
+static int folder_length(const char *path)
 {
-    static atomic_uint serial;
-    for (;;) {
-        free(file->temporary_path);
-        file->temporary_path =
-            text_format("%s.navc-%ld-%u.tmp", folder, (long)getpid(), atomic_fetch_add(&serial, 1));
-        const int descriptor =
-            open(file->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (descriptor >= 0 || errno != EEXIST)
-            return descriptor;
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path) + 1 : 0;
+}
+
+static bool make_parents(const char *path, Error *error)
+{
+    char *folder = text_format("%.*s", folder_length(path), path);
+    const bool ok = file_make_folders(folder, error);
+    free(folder);
+    return ok;
+}
+
+char *file_follow_links(const char *path)
+{
+    char *followed = text_copy(path);
+    for (int links = 0; links < MOST_LINKS; links++) {
+        char target[PATH_MAX];
+        const ssize_t length = readlink(followed, target, sizeof target);
+        if (length <= 0)
+            break;
+        char *next = text_format("%.*s%.*s", *target == '/' ? 0 : folder_length(followed), followed,
+                                 (int)length, target);
+        free(followed);
+        followed = next;
     }
+    return followed;
+}
+
+bool file_is_standard_output(const char *path)
+{
+    struct stat named;
+    struct stat output;
+    return stat(path, &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+           named.st_dev == output.st_dev && named.st_ino == output.st_ino;
+}
+
+/* Gives the nameless file that `unnamed` leads to a temporary name, or if that is NULL creates a
+ * file of such a name. Returns what linkat or open did. The names follow from the file's own, so
+ * that the next writer of that file comes across what a killed one left. */
+static int claim_temporary(PendingFile *file, const char *unnamed)
+{
+    const int folder = folder_length(file->path);
+    const uint64_t hash = hash_bytes(0, file->path + folder, strlen(file->path + folder));
+    for (unsigned number = 0;; number++) {
+        char *name = text_format("%.*s.navc-%" PRIx64 "-%u.tmp", folder, file->path, hash, number);
+        struct stat status;
+        if (lstat(name, &status) == 0 && status.st_mtime < time(NULL) - ABANDONED_AFTER_S)
+            unlink(name);
+        const int result = unnamed ? linkat(AT_FDCWD, unnamed, AT_FDCWD, name, AT_SYMLINK_FOLLOW)
+                                   : open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (result >= 0) {
+            file->temporary_path = name;
+            return result;
+        }
+        free(name);
+        if (errno != EEXIST)
+            return result;
+    }
+}
+
+/* A file without a name vanishes however its writer ends. Network file systems have none, and
+ * without /proc it could not be given a name later. */
+static int create_temporary(PendingFile *file)
+{
+    char *folder = text_format("%.*s.", folder_length(file->path), file->path);
+    const int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    free(folder);
+    if (descriptor >= 0) {
+        char *handle = text_format("/proc/self/fd/%d", descriptor);
+        if (access(handle, F_OK) == 0) {
+            file->unnamed = handle;
+            return descriptor;
+        }
+        free(handle);
+        close(descriptor);
+    }
+    return claim_temporary(file, NULL);
+}
+
+static bool open_stream(PendingFile *file, int descriptor, Error *error)
+{
+    if (descriptor < 0) {
+        error_system(error, file->path, "write");
+        file_abandon(file);
+        return false;
+    }
+    file->stream = fdopen(descriptor, "wb");
+    if (!file->stream)
+        memory_exhausted();
+    return true;
+}
+
+static bool begin_replacement(PendingFile *file, const char *path, Error *error)
+{
+    *file = (PendingFile){0};
+    if (!make_parents(path, error))
+        return false;
+    file->path = text_copy(path);
+    return open_stream(file, create_temporary(file), error);
 }
 
 bool file_begin(PendingFile *file, const char *path, Error *error)
 {
-    *file = (PendingFile){.path = text_copy(path)};
-    /* Renaming over /dev/null or a pipe would replace it. */
     struct stat status;
-    const bool special = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    const char *slash = strrchr(path, '/');
-    char *folder = text_format("%.*s", slash ? (int)(slash - path) + 1 : 0, path);
-    bool ok = file_make_folders(folder, error);
-    if (ok) {
+    const bool exists = stat(path, &status) == 0;
+    *file = (PendingFile){0};
+    if (!exists && errno == ELOOP)
+        return error_system(error, path, "write");
+    const bool is_output = file_is_standard_output(path);
+    /* A pipe, a device, or a file that is known only by a descriptor cannot be replaced. */
+    if (is_output || (exists && (!S_ISREG(status.st_mode) || !status.st_nlink))) {
+        file->path = text_copy(path);
         const int descriptor =
-            special ? open(path, O_WRONLY | O_CLOEXEC) : create_temporary(file, folder);
-        ok = descriptor >= 0 || error_system(error, path, "write");
-        if (ok && !(file->stream = fdopen(descriptor, "wb")))
-            memory_exhausted();
+            is_output ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_WRONLY | O_CLOEXEC);
+        return open_stream(file, descriptor, error);
     }
-    free(folder);
-    if (!ok)
-        file_abandon(file);
+    char *target = file_follow_links(path);
+    const bool ok = begin_replacement(file, target, error);
+    free(target);
     return ok;
+}
+
+/* A replacement takes over who may read the file, and reaches the disk first: after a power cut a
+ * rename can outlast the data, which would leave neither version. */
+static bool prepare_to_replace(const PendingFile *file)
+{
+    struct stat earlier;
+    if (lstat(file->path, &earlier) != 0 || !S_ISREG(earlier.st_mode))
+        return true;
+    const int descriptor = fileno(file->stream);
+    (void)!fchown(descriptor, (uid_t)-1, earlier.st_gid);
+    (void)fchmod(descriptor, earlier.st_mode & ACCESSPERMS);
+    return fsync(descriptor) == 0 || errno == EINVAL;
 }
 
 bool file_commit(PendingFile *file, Error *error)
 {
-    bool ok = fflush(file->stream) == 0 && !ferror(file->stream);
-    const int cause = errno;
-    const bool closed = fclose(file->stream) == 0;
-    file->stream = NULL;
-    if (!ok)
-        errno = cause;
-    ok = ok && closed && (!file->temporary_path || rename(file->temporary_path, file->path) == 0);
+    const bool replaces = file->unnamed || file->temporary_path;
+    bool ok = fflush(file->stream) == 0 && !ferror(file->stream) &&
+              (!replaces || prepare_to_replace(file)) &&
+              (!file->unnamed || claim_temporary(file, file->unnamed) == 0);
+    if (ok) {
+        ok = fclose(file->stream) == 0 &&
+             (!file->temporary_path || rename(file->temporary_path, file->path) == 0);
+        file->stream = NULL;
+    }
     if (ok) {
         free(file->temporary_path);
         file->temporary_path = NULL;
@@ -134,15 +248,45 @@ void file_abandon(PendingFile *file)
         unlink(file->temporary_path);
     free(file->path);
     free(file->temporary_path);
+    free(file->unnamed);
     *file = (PendingFile){0};
+}
+
+static bool commit_bytes(PendingFile *file, const void *bytes, size_t length, Error *error)
+{
+    if (length)
+        (void)fwrite(bytes, 1, length, file->stream);
+    return file_commit(file, error);
 }
 
 bool file_write(const char *path, const void *bytes, size_t length, Error *error)
 {
     PendingFile file;
-    if (!file_begin(&file, path, error))
-        return false;
-    if (length)
-        (void)fwrite(bytes, 1, length, file.stream);
-    return file_commit(&file, error);
+    return begin_replacement(&file, path, error) && commit_bytes(&file, bytes, length, error);
+}
+
+bool file_save(const char *path, const void *bytes, size_t length, Error *error)
+{
+    PendingFile file;
+    return file_begin(&file, path, error) && commit_bytes(&file, bytes, length, error);
+}
+
+/* The lock file is never removed: a process on another NFS client could go on locking the old. */
+int file_lock(const char *path, const char *subject, Error *error)
+{
+    if (!make_parents(path, error))
+        return -1;
+    const int descriptor = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (descriptor < 0) {
+        error_system(error, path, "write");
+        return -1;
+    }
+    int outcome = flock(descriptor, LOCK_EX | LOCK_NB);
+    if (outcome != 0 && errno == EWOULDBLOCK) {
+        log_note("%s: waiting for another navc that is using it", subject);
+        outcome = (int)TEMP_FAILURE_RETRY(flock(descriptor, LOCK_EX));
+    }
+    if (outcome != 0)
+        log_warning("%s: cannot lock: %s; let one navc at a time use it", subject, strerror(errno));
+    return descriptor;
 }

@@ -12,16 +12,31 @@
 /* Appends the file to `content`. A file of more than `most_bytes` is an error. */
 bool file_read(const char *path, size_t most_bytes, Buffer *content, Error *error);
 
+/* By whatever name: /dev/stdout, or the file that it was redirected to. */
+bool file_is_standard_output(const char *path);
+
+/* Where a symbolic link leads, even if nothing is there yet; any other path as it is. For the
+ * caller to free. */
+char *file_follow_links(const char *path);
+
 /* Creates a folder and those above it. */
 bool file_make_folders(const char *path, Error *error);
 
-/* Writes under a temporary name beside `path`, creating its folder, and then renames. */
+/* For a path that navc chose: writes a temporary file beside it, creating its folder, and renames
+ * that. A link at the path is replaced, not followed. An earlier file's permissions are kept, and
+ * it stays whole through a kill or a power cut. */
 bool file_write(const char *path, const void *bytes, size_t length, Error *error);
 
-/* The same in steps, for output that is streamed. */
+/* The same for a path that the user named: links are followed, and a pipe, a device or standard
+ * output is written directly. */
+bool file_save(const char *path, const void *bytes, size_t length, Error *error);
+
+/* file_save in steps, for output that is streamed. */
 typedef struct {
     FILE *stream;
-    char *path, *temporary_path;
+    char *path;
+    char *temporary_path; /* or NULL */
+    char *unnamed;        /* how /proc names a temporary file that has no name yet, or NULL */
 } PendingFile;
 
 bool file_begin(PendingFile *file, const char *path, Error *error);
@@ -31,5 +46,10 @@ bool file_commit(PendingFile *file, Error *error);
 
 /* Removes the temporary file. Does nothing after a commit, or to a zeroed PendingFile. */
 void file_abandon(PendingFile *file);
+
+/* Waits for a turn at `subject` by locking the file `path`, which it creates with its folder.
+ * Returns a descriptor, whose closing ends the turn, or -1. Where the file system has no locks it
+ * warns and goes on. */
+int file_lock(const char *path, const char *subject, Error *error);
 
 #endif

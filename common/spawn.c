@@ -92,8 +92,9 @@ static _Noreturn void become(const char *path, const SpawnRequest *request, cons
     (void)signal(SIGPIPE, SIG_DFL);
     for (int i = 0; ok && i < STREAM_COUNT; i++)
         ok = dup2(child->theirs[i], i) == i && fcntl(i, F_SETFD, 0) == 0;
+    /* The path is absolute; execvp is for a script without a "#!" line, which a shell would run. */
     if (ok && (!request->folder || chdir(request->folder) == 0))
-        execv(path, (char *const *)request->arguments);
+        execvp(path, (char *const *)request->arguments);
     static const char message[] = "it could not be started\n";
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(EXIT_NOT_STARTED);

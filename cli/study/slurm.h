@@ -10,8 +10,4 @@
  * report job repeats. With --wait, the status is the report job's. */
 Status slurm_submit(const Study *study, const StudyState *state, char **arguments, Error *error);
 
-/* In the report job: checks that the study is still the one that was submitted, and adds to
- * `failures` why each pending input has no profile. */
-bool slurm_review(const Study *study, const StudyState *state, TextList *failures, Error *error);
-
 #endif

@@ -1,9 +1,9 @@
 /* `navc study`: extract what is new or changed, here or on Slurm; report; add to the history. */
 #include <stdio.h>
-#include <time.h>
 
 #include "cli/commands.h"
 #include "cli/path.h"
+#include "cli/study/job_logs.h"
 #include "cli/study/slurm.h"
 #include "common/log.h"
 #include "report/history/history.h"
@@ -76,7 +76,7 @@ static bool extract_pending(Work *work, Error *error)
     const StudyState *state = &work->state;
     const bool ok =
         work->study.job_folder
-            ? slurm_review(&work->study, state, &work->failures, error)
+            ? job_logs_review(&work->study, state, &work->failures, error)
             : input_read_files(state->pending.items, state->pending.count,
                                &work->study.reporting.input, note_failure, &work->failures, error);
     for (size_t i = 0; i < work->failures.count; i++)
@@ -98,14 +98,13 @@ static Status report_with_history(Work *work, Error *error)
                      ? text_copy(study->history_path)
                      : path_join(study->reporting.report.output.folder, "history.json");
     reporting_protect(&study->reporting, path);
-    const HistoryRequest request = {.epoch_s = time(NULL),
-                                    .tag = study->tag,
+    const HistoryRequest request = {.tag = study->tag,
                                     .fingerprint = work->state.fingerprint.text,
                                     .gate_percent = study->history_gate_percent};
     History *history = history_load(path, request, error);
     Status status =
         history ? reporting_write(&study->reporting, &work->runs, history, error) : error->status;
-    if (status != STATUS_FAILED && status != STATUS_USAGE && !history_save(history, path, error))
+    if (status != STATUS_FAILED && status != STATUS_USAGE && !history_save(history, error))
         status = STATUS_FAILED;
     history_free(history);
     free(path);

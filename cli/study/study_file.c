@@ -69,6 +69,15 @@ static bool has_key(const cJSON *member, const char *key)
     return strcmp(member->string, key) == 0;
 }
 
+/* The sbatch option that a member of "slurm" stands for, or NULL. */
+static const char *find_resource(const cJSON *member)
+{
+    for (size_t i = 0; i < COUNT_OF(resources); i++)
+        if (has_key(member, resources[i].key))
+            return resources[i].option;
+    return NULL;
+}
+
 /* The full name of a member, or of the item at `place` in a list: "runs[1].label". */
 static const char *key_of(Study *study, const char *parent, const cJSON *item, size_t place)
 {
@@ -128,6 +137,8 @@ static const char *flag_value(Study *study, const Flag *flag, const cJSON *item)
 static bool read_flag(Study *study, const cJSON *member, const char *key, Error *error)
 {
     const FlagMatch match = flags_find(study_groups, member->string + strspn(member->string, "-"));
+    if (!match.flag && find_resource(member))
+        return error_usage(error, "\"%s\" belongs within \"slurm\"", key);
     if (!match.flag)
         return refuse_key(key, member, study_groups, "runs slurm version comment", error);
     for (const cJSON *other = study->document->child; other != member; other = other->next)
@@ -193,10 +204,11 @@ static bool read_run(Study *study, const cJSON *run, const char *key, Error *err
             !has_key(member, "repeats") && !has_key(member, "comment"))
             return refuse_key(key_of(study, key, member, 0), member, no_groups,
                               "label inputs repeats comment", error);
-    const char *label = scalar_text(study, json_member(run, "label"));
+    const char *given = scalar_text(study, json_member(run, "label"));
+    const char *label = given ? keep(study, flags_trim(given, strlen(given))) : "";
     const cJSON *inputs = json_member(run, "inputs");
     const cJSON *repeats = json_member(run, "repeats");
-    if (!label || !label[strspn(label, " \t")])
+    if (!*label)
         return error_usage(error, "\"%s.label\" must be given, as a string", key);
     if (inputs && repeats)
         return error_usage(error,
@@ -257,17 +269,14 @@ static bool read_resource(Study *study, const cJSON *member, const char *key, co
     int64_t cpus = 0;
     if (has_key(member, "cpus") && !read_count(member, key, &cpus, error))
         return false;
-    for (size_t i = 0; i < COUNT_OF(resources); i++) {
-        if (!has_key(member, resources[i].key))
-            continue;
-        const char *value = scalar_text(study, member);
-        if (!value || !*value)
-            return error_usage(error, "\"%s\" takes a value for sbatch's %s", key,
-                               resources[i].option);
-        VECTOR_PUSH(options, text_format("%s=%s", resources[i].option, value));
-        return true;
-    }
-    return has_key(member, "comment") || refuse_key(key, member, no_groups, known, error);
+    const char *option = find_resource(member);
+    if (!option)
+        return has_key(member, "comment") || refuse_key(key, member, no_groups, known, error);
+    const char *value = scalar_text(study, member);
+    if (!value || !*value)
+        return error_usage(error, "\"%s\" takes a value for sbatch's %s", key, option);
+    VECTOR_PUSH(options, text_format("%s=%s", option, value));
+    return true;
 }
 
 static bool read_report_job(Study *study, const cJSON *job, const char *key, Error *error)

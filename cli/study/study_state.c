@@ -1,11 +1,9 @@
 #include "cli/study/study_state.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -24,31 +22,19 @@ enum {
 StudyState study_state_new(const char *output_folder)
 {
     char *output = path_absolute(output_folder);
-    const StudyState state = {.profiles_folder = path_join(output, ".navc/study/profiles"),
-                              .jobs_folder = path_join(output, ".navc/study/jobs"),
-                              .lock_path = path_join(output, ".navc/study/lock"),
-                              .note_path = path_join(output, "INCOMPLETE.txt"),
-                              .lock = -1};
-    free(output);
-    return state;
+    return (StudyState){.output_folder = output,
+                        .profiles_folder = path_join(output, ".navc/study/profiles"),
+                        .jobs_folder = path_join(output, ".navc/study/jobs"),
+                        .note_path = path_join(output, "INCOMPLETE.txt"),
+                        .lock = -1};
 }
 
 bool study_state_lock(StudyState *state, Error *error)
 {
-    if (!file_make_folders(state->profiles_folder, error))
-        return false;
-    state->lock = open(state->lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (state->lock < 0)
-        return error_system(error, state->lock_path, "open");
-    if (flock(state->lock, LOCK_EX | LOCK_NB) == 0)
-        return true;
-    if (errno != EWOULDBLOCK) {
-        log_warning("%s: cannot lock: %s; run one study at a time in this folder", state->lock_path,
-                    strerror(errno));
-        return true;
-    }
-    log_note("waiting for another study that is using this output folder");
-    return flock(state->lock, LOCK_EX) == 0 || error_system(error, state->lock_path, "lock");
+    char *path = path_join(state->output_folder, ".navc/study/lock");
+    state->lock = file_lock(path, state->output_folder, error);
+    free(path);
+    return state->lock >= 0;
 }
 
 /* FNV-1a, since names must agree between the machines of a cluster. */
@@ -105,8 +91,7 @@ static Fingerprint fingerprint_file(const char *path, const Fingerprint *setting
         /* Unlike the time of modification, this one cannot be set back by `cp -p` or `tar`. */
         add_time(&text, status.st_ctim);
     }
-    /* Rows can be added to a database's write-ahead log alone. Merely reading may leave it empty.
-     */
+    /* Rows can be added to the write-ahead log alone. Merely reading may leave an empty one. */
     char *log = text_format("%s-wal", path);
     if (stat(log, &status) == 0 && status.st_size > 0)
         add_time(&text, status.st_mtim);
@@ -212,9 +197,9 @@ void study_state_free(StudyState *state)
 {
     if (state->lock >= 0)
         close(state->lock);
+    free(state->output_folder);
     free(state->profiles_folder);
     free(state->jobs_folder);
-    free(state->lock_path);
     free(state->note_path);
     free(state->pending.items);
 }

@@ -15,8 +15,8 @@ typedef struct {
 } Fingerprint;
 
 typedef struct {
-    char *profiles_folder, *jobs_folder; /* absolute */
-    char *lock_path, *note_path;
+    char *output_folder, *profiles_folder, *jobs_folder, *note_path; /* absolute */
+
     int lock;                  /* a descriptor, or -1 */
     Fingerprint fingerprint;   /* of the labels, the inputs and how they are extracted */
     size_t trace_count;        /* of distinct inputs that are not profiles already */

@@ -35,7 +35,7 @@ static void add_entry(const Report *report, History *history)
 {
     char date[32] = "";
     struct tm utc;
-    if (gmtime_r(&(time_t){history->request.epoch_s}, &utc))
+    if (gmtime_r(&(time_t){time(NULL)}, &utc))
         (void)strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", &utc);
     const size_t baseline = report->groups.items[report->baseline].runs.items[0];
     HistoryEntry entry = {
@@ -139,6 +139,23 @@ static void describe_latest_changes(History *history, const Trends *trends)
     }
 }
 
+/* Most likely the night's profiling failed, and left the traces of the night before. */
+static void warn_of_stale_inputs(Report *report, const Trends *trends)
+{
+    const HistoryEntry *entries = trends->history->entries.items;
+    const size_t newest = trends->history->entries.count - 1;
+    const size_t original = trends->original[newest];
+    const char *tag = entries[newest].tag;
+    if (!tag || !entries[original].tag || strcmp(tag, entries[original].tag) == 0)
+        return;
+    char *name = trends_entry_name(&entries[original]);
+    text_list_add(&report->warnings,
+                  "the tag is new, but the inputs are those of entry %zu in the history (%s), so "
+                  "this entry counts toward no median and no lasting change",
+                  original + 1, name);
+    free(name);
+}
+
 void history_report(Report *report)
 {
     History *history = report->history;
@@ -146,6 +163,7 @@ void history_report(Report *report)
         return;
     add_entry(report, history);
     Trends trends = trends_new(report);
+    warn_of_stale_inputs(report, &trends);
     trends_write(&trends);
     describe_latest_changes(history, &trends);
     if (!isnan(history->request.gate_percent))

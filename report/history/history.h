@@ -4,7 +4,6 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 #include "common/error.h"
 #include "common/memory.h"
@@ -31,7 +30,6 @@ typedef struct {
 
 /* What a report adds to the history, and how it is judged. Its strings are borrowed. */
 typedef struct {
-    int64_t epoch_s;
     const char *tag;         /* or NULL */
     const char *fingerprint; /* or NULL; entries with the same one count as one measurement */
     double gate_percent;     /* allowed over the median of recent entries; NAN for no gate */
@@ -40,14 +38,17 @@ typedef struct {
 typedef struct History {
     VECTOR(HistoryEntry) entries; /* oldest first */
     HistoryRequest request;
+    char *path;
+    int lock;         /* a descriptor, or -1 */
     TextList changes; /* set by the report: a sentence on each label's latest lasting change */
 } History;
 
-/* A file that does not exist is an empty history; a damaged or newer one is an error. */
+/* Waits for any other study that is using the file, and keeps others waiting until history_free.
+ * A file that does not exist is an empty history; a damaged or newer one is an error. */
 History *history_load(const char *path, HistoryRequest request, Error *error);
 
 /* Replaces the file in one step. Call it once the report is complete, whatever the verdict. */
-bool history_save(const History *history, const char *path, Error *error);
+bool history_save(const History *history, Error *error);
 
 void history_free(History *history);
 

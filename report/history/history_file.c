@@ -1,7 +1,7 @@
 /* The history's stored form; docs/history.md describes it. */
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/file.h"
 #include "common/json.h"
@@ -78,22 +78,33 @@ static bool read_history(const cJSON *document, History *history, Error *error)
     return true;
 }
 
+static bool read_file(History *history, Error *error)
+{
+    if (access(history->path, F_OK) != 0 && errno == ENOENT)
+        return true;
+    cJSON *document = json_load(history->path, error);
+    const bool ok =
+        document && (read_history(document, history, error) || error_prefix(error, history->path));
+    cJSON_Delete(document);
+    if (ok)
+        return true;
+    const Error cause = *error;
+    return error_set(error, "%s; the file is left as it is: move it away to begin a new history",
+                     cause.message);
+}
+
 History *history_load(const char *path, HistoryRequest request, Error *error)
 {
     History *history = memory_new(1, sizeof *history);
     history->request = request;
-    struct stat status;
-    if (lstat(path, &status) != 0 && errno == ENOENT)
+    /* Studies that reach one history by different links must meet at one lock. */
+    history->path = file_follow_links(path);
+    const char *name = basename(history->path);
+    char *lock_path = text_format("%.*s.%s.lock", (int)(name - history->path), history->path, name);
+    history->lock = file_lock(lock_path, history->path, error);
+    free(lock_path);
+    if (history->lock >= 0 && read_file(history, error))
         return history;
-    cJSON *document = json_load(path, error);
-    const bool ok =
-        document && (read_history(document, history, error) || error_prefix(error, path));
-    cJSON_Delete(document);
-    if (ok)
-        return history;
-    const Error cause = *error;
-    error_set(error, "%s; the file is left as it is: move it away to begin a new history",
-              cause.message);
     history_free(history);
     return NULL;
 }
@@ -120,7 +131,7 @@ static void write_entry(JsonWriter *writer, const HistoryEntry *entry)
     json_end_object(writer);
 }
 
-bool history_save(const History *history, const char *path, Error *error)
+bool history_save(const History *history, Error *error)
 {
     JsonWriter writer = {.open_depth = 4};
     json_begin_object(&writer, NULL);
@@ -131,10 +142,7 @@ bool history_save(const History *history, const char *path, Error *error)
         write_entry(&writer, &history->entries.items[i]);
     json_end_array(&writer);
     json_end_object(&writer);
-    /* A link to a history that is kept elsewhere stays a link. */
-    char *target = realpath(path, NULL);
-    const bool ok = file_write(target ? target : path, writer.out.text, writer.out.length, error);
-    free(target);
+    const bool ok = file_save(history->path, writer.out.text, writer.out.length, error);
     buffer_free(&writer.out);
     return ok;
 }
@@ -155,5 +163,8 @@ void history_free(History *history)
     }
     free(history->entries.items);
     text_list_free(&history->changes);
+    if (history->lock >= 0)
+        close(history->lock);
+    free(history->path);
     free(history);
 }

@@ -109,12 +109,6 @@ class Inputs(CliTest):
         self.assertEqual((self.folder / "full/1 GPU/a_parsed_stats.json").read_bytes(), saved)
         self.assertEqual(list((self.folder / "none").rglob("*_parsed_stats.json")), [])
 
-    def test_a_profile_is_saved_through_a_link(self):
-        self.write_json("real.json", {})
-        (self.folder / "link.json").symlink_to("real.json")
-        profile = self.extract(self.export("a.sqlite"), save="link.json")
-        self.assertEqual(read_json(self.folder / "real.json"), profile)
-
     def test_no_input_or_trace_is_overwritten(self):
         self.extract(self.export("a.sqlite"))
         self.export("b.sqlite")
@@ -166,6 +160,49 @@ class Inputs(CliTest):
         self.navc("-jf", "profile.json", "-nmo")
         self.fails("-jf", "profile.json", "--region", "step", status=2,
                    saying=("profile.json", "--warmup=3", "extract it again"))
+
+
+class Saving(CliTest):
+    def setUp(self):
+        super().setUp()
+        self.export("a.sqlite")
+
+    def save(self, path, **options):
+        return self.navc("-df", "a.sqlite", "-nmo", "--save", path, **options)
+
+    def test_a_link_that_the_user_names_is_followed(self):
+        self.write_json("kept/old.json", {})
+        (self.folder / "links").mkdir()
+        for name, command in (("old.json", ("-nmo", "-df")), ("new.json", ("-nmo", "-df")),
+                              ("timeline.json", ("merge",))):
+            link = self.folder / "links" / name
+            link.symlink_to(f"../kept/{name}")
+            self.navc(*command, "a.sqlite", "--save", link)
+            self.assertTrue(link.is_symlink())
+            self.assertNotEqual(read_json(self.folder / "kept" / name), {})
+        (self.folder / "loop").symlink_to("loop")
+        self.assertIn("loop: cannot write", self.save("loop", status=1).stderr)
+
+    def test_a_link_in_the_output_folder_is_not(self):
+        self.write_json("outside.json", {})
+        (self.folder / "output/a").mkdir(parents=True)
+        (self.folder / "output/a/a_parsed_stats.json").symlink_to("../../outside.json")
+        self.navc("-df", "a.sqlite", "-nmo")
+        self.assertEqual(read_json(self.folder / "outside.json"), {})
+
+    def test_standard_output_gets_the_profile_alone(self):
+        self.save("a.json")
+        profile = (self.folder / "a.json").read_text()
+        (self.folder / "stdout").symlink_to("/proc/self/fd/1")
+        self.assertEqual(self.save("stdout").stdout, profile)
+        with (self.folder / "a.json").open("a") as file:
+            self.save("stdout", stdout=file)
+        self.assertEqual((self.folder / "a.json").read_text(), profile * 2)
+
+    def test_permissions_follow_the_umask_and_then_the_earlier_file(self):
+        for umask in (0o027, 0o002):
+            self.save("a.json", umask=umask)
+            self.assertEqual((self.folder / "a.json").stat().st_mode & 0o777, 0o640)
 
 
 class Labels(CliTest):

@@ -6,6 +6,7 @@ import os
 import re
 import resource
 import shlex
+import shutil
 import subprocess
 import time
 
@@ -69,6 +70,7 @@ class StudyFile(StudyTest):
                 ({"gate": "lots"}, '"gate": '), ({"step": True}, '"step" takes NAME'),
                 ({"step": ["a"]}, '"step" takes NAME'), ({"bundle": "perhaps"}, '"bundle": '),
                 ({"mw": 1, "max_workers": 2}, "are one flag"), ({"from": 5}, '"from": 5 is ambig'),
+                ({"account": "a"}, '"account" belongs within "slurm"'),
                 ({"slurm": "yes"}, '"slurm" takes'), ({"slurm": {"cpus": 0}}, '"slurm.cpus"'),
                 ({"slurm": {"mem": "1G"}}, '"slurm.mem"; did you mean "memory"'),
                 ({"slurm": {"report": {"time": []}}}, '"slurm.report.time"'),
@@ -103,7 +105,7 @@ class StudyFile(StudyTest):
         self.rank_exports("np2b", 2)
         self.write_study(runs=[{"label": "matches", "repeats": ["np2*/"]},
                                {"label": "lists", "repeats": [["np2/r*"], ["np2b/r*"]]},
-                               {"label": "lists", "inputs": ["np1"]}])
+                               {"label": " lists ", "inputs": ["np1"]}])
         self.assert_extracts(5)
         self.assertEqual(self.labels(), ["matches"] * 2 + ["lists"] * 3)
 
@@ -204,9 +206,9 @@ class LocalStudy(StudyTest):
         self.assertEqual(self.tags(), ["a", "b", "c", "slow", None])
         self.assertIsNone(self.note())
 
-    def start(self):
-        return subprocess.Popen([NAVC, "study", "study.json", *QUICK], cwd=self.folder, text=True,
-                                stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    def start(self, *arguments):
+        return subprocess.Popen([NAVC, "study", "study.json", *QUICK, *arguments], cwd=self.folder,
+                                text=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
 
     def test_the_next_run_carries_on_after_a_kill(self):
         self.study("-o", "undisturbed")
@@ -225,11 +227,29 @@ class LocalStudy(StudyTest):
             fcntl.flock(lock, fcntl.LOCK_EX)
             processes = [self.start(), self.start()]
             for process in processes:
-                self.assertIn("waiting for another study", process.stderr.readline())
+                self.assertIn("waiting for another navc", process.stderr.readline())
         logs = "".join(process.communicate()[1] for process in processes)
         self.assertEqual([process.returncode for process in processes], [0, 0])
         self.assertEqual(sorted(re.findall(r"(\d) to extract", logs)), ["0", "3"])
         self.assertEqual(len(self.tags()), 2)
+
+    def test_studies_that_share_a_history_take_turns_at_it(self):
+        (self.folder / "link.json").symlink_to("output/history.json")
+        self.study()
+        with (self.folder / "output/.history.json.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            processes = [self.start("-o", "one", "--history", "output/history.json"),
+                         self.start("-o", "two", "--history", "link.json")]
+            for process in processes:
+                self.assertTrue(any("history.json: waiting" in line for line in process.stderr))
+        for process in processes:
+            process.communicate()
+        self.assertEqual(len(self.tags()), 3)
+
+    def test_a_new_tag_on_old_inputs_gets_a_warning(self):
+        self.study("--tag", "monday")
+        self.assertNotIn("warning", self.study("--tag", "monday").stderr)
+        self.assertRegex(self.study("--tag", "tuesday").stderr, r"warning: .* entry 1 .*monday")
 
 
 class Jobs(StudyTest):
@@ -291,6 +311,19 @@ class Jobs(StudyTest):
         self.assertEqual(read_json(self.folder / awkward / "history.json")["entries"][0]["tag"],
                          "`touch navc-canary`\n'")
         self.assert_nothing_escaped()
+
+    def test_navc_itself_may_be_in_an_awkward_place(self):
+        program = self.folder / "it's \"my\" $HOME"
+        shutil.copy(NAVC, program)
+        self.submit("--wait", executable=program)
+        self.assertEqual(self.labels(), ["1 GPU", "2 GPU"])
+
+    def test_every_form_of_job_id_is_understood(self):
+        for printed in ("42", "42;east", "Submitted batch job 42", "7 days of quota\n42",
+                        "Submitted batch job 42 on cluster east"):
+            with self.subTest(printed):
+                self.submit(script=f'echo "$*" >call; echo "{printed}"')
+                self.assertIn(" --dependency=afterany:42 ", (self.folder / "call").read_text())
 
     def test_jobs_that_never_ran_are_a_failure(self):
         result = self.submit("--wait", script="echo 7", status=1)
