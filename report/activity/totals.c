@@ -45,6 +45,56 @@ Totals totals_of(const Profile *profile)
     return sum;
 }
 
+typedef struct {
+    size_t source;
+    const Device *device;
+} Tenant;
+
+static int by_gpu(const void *left, const void *right)
+{
+    const Tenant *a = left;
+    const Tenant *b = right;
+    return a->source != b->source ? COMPARE(a->source, b->source)
+                                  : COMPARE(a->device->device, b->device->device);
+}
+
+static double lent_among(const Tenant *tenants, size_t count)
+{
+    double first_ns = INFINITY;
+    double last_ns = -INFINITY;
+    double busy_ns = 0;
+    double spans_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Device *device = tenants[i].device;
+        first_ns = fmin(first_ns, number_real(device->first_ns));
+        last_ns = fmax(last_ns, number_real(device->first_ns) + number_real(device->span_ns));
+        busy_ns += number_real(device->busy_ns);
+        spans_ns += number_real(device->span_ns);
+    }
+    return busy_ns <= last_ns - first_ns ? fmin((double)(count - 1) * busy_ns, spans_ns - busy_ns)
+                                         : 0;
+}
+
+double totals_lent_ns(const Profile *profile)
+{
+    VECTOR(Tenant) tenants = {0};
+    for (size_t i = 0; i < profile->devices.count; i++) {
+        const Device *device = &profile->devices.items[i];
+        if (device->process < profile->processes.count && device->device != MISSING)
+            VECTOR_PUSH(&tenants,
+                        (Tenant){profile->processes.items[device->process].source, device});
+    }
+    VECTOR_SORT(&tenants, by_gpu);
+    double lent_ns = 0;
+    for (size_t first = 0, end = 0; first < tenants.count; first = end) {
+        while (end < tenants.count && by_gpu(&tenants.items[first], &tenants.items[end]) == 0)
+            end++;
+        lent_ns += lent_among(&tenants.items[first], end - first);
+    }
+    free(tenants.items);
+    return lent_ns;
+}
+
 double totals_section_ns(const Profile *profile, SectionId section)
 {
     return (double)stats_total(profile->section[section].all[METRIC_DURATION]);
@@ -66,13 +116,16 @@ const Entry *totals_longest(const Section *section, bool (*test)(const Entry *en
     return longest;
 }
 
-Copies totals_copies(const Profile *profile, HostMemory memory, double under_bytes)
+Copies totals_copies(const Profile *profile, const char *direction, HostMemory memory,
+                     double under_bytes)
 {
     const Section *transfers = &profile->section[SECTION_TRANSFERS];
     Copies sum = {0};
     for (size_t i = 0; i < transfers->entries.count; i++) {
         const Entry *entry = &transfers->entries.items[i];
-        for (size_t s = 0; s < entry->sizes.count && strcmp(entry->name, "Memset") != 0; s++) {
+        if (direction ? strcmp(entry->name, direction) != 0 : strcmp(entry->name, "Memset") == 0)
+            continue;
+        for (size_t s = 0; s < entry->sizes.count; s++) {
             const SizeClass *size = &entry->sizes.items[s];
             if ((memory == HOST_MEMORY_COUNT || size->memory == memory) &&
                 2 * (double)size->min_bytes <= under_bytes) {

@@ -22,6 +22,10 @@ typedef struct {
 
 Totals totals_of(const Profile *profile);
 
+/* Of the devices' idle time, the most in which other processes can have had the same GPU. Processes
+ * of one trace share a GPU if they give it one number and their work fits on it in turn. */
+double totals_lent_ns(const Profile *profile);
+
 /* The time of all of a section's names; zero without any. */
 double totals_section_ns(const Profile *profile, SectionId section);
 
@@ -34,8 +38,9 @@ typedef struct {
 } Copies;
 
 /* The copies, without memsets, that are surely smaller than `under_bytes` and touch this kind of
- * host memory; HOST_MEMORY_COUNT stands for any. */
-Copies totals_copies(const Profile *profile, HostMemory memory, double under_bytes);
+ * host memory; HOST_MEMORY_COUNT stands for any. `direction` is a transfer's name, or NULL. */
+Copies totals_copies(const Profile *profile, const char *direction, HostMemory memory,
+                     double under_bytes);
 
 /* Launches a second over the device's span, and in its busiest window. */
 double totals_launch_rate(const Device *device);

@@ -1,19 +1,9 @@
 #include "report/findings/blame.h"
 
-#include <stdbool.h>
+#include <string.h>
 
 #include "common/index.h"
-#include "common/number.h"
-#include "common/text.h"
-
-typedef struct {
-    Blame blame;
-    size_t depth;
-    bool drives_gpu;      /* the outermost range around its node launches work */
-    size_t counted_until; /* the end of the last subtree counted, so that recursion counts once */
-} Suspect;
-
-typedef VECTOR(Suspect) Suspects;
+#include "report/activity/totals.h"
 
 /* Each node's idle time, less that within MPI calls: those waits count as communication. */
 static double *idle_outside_mpi(const Tree *tree)
@@ -30,74 +20,80 @@ static double *idle_outside_mpi(const Tree *tree)
     return idle_ns;
 }
 
-/* One for each name of this kind that holds any idle time, in the tree's order. */
-static Suspects gather(const Tree *tree, NodeKind kind)
+/* An outermost range that launches nothing and spans the GPU's work as well as its gaps, such as a
+ * Python thread's entry point. */
+static bool is_bystander(const TreeNode *outermost, const Totals *totals)
 {
-    Suspects suspects = {0};
+    return outermost->gpu_ops <= 0 && (double)outermost->count <= totals->processes &&
+           number_real(outermost->idle_ns) >= 0.99 * totals->idle_ns &&
+           number_real(outermost->host_ns) >= 0.99 * totals->span_ns;
+}
+
+Blames blame_gather(const Profile *profile, NodeKind kind, const char *step)
+{
+    const Tree *tree = &profile->tree;
+    const Totals totals = totals_of(profile);
+    Blames blames = {0};
     Index names = {0};
     size_t *sizes = tree_subtree_sizes(tree);
     size_t *depths = memory_new(tree->nodes.count, sizeof *depths);
     double *idle_ns = idle_outside_mpi(tree);
-    bool drives_gpu = false;
+    const TreeNode *outermost = tree->nodes.items;
+    size_t step_end = step ? 0 : SIZE_MAX;
     for (size_t i = 1; i < tree->nodes.count; i++) {
         const TreeNode *node = &tree->nodes.items[i];
         depths[i] = depths[node->parent] + 1;
-        if (depths[i] == 1)
-            drives_gpu = node->gpu_ops > 0;
-        if (node->kind != kind || idle_ns[i] <= 0)
+        outermost = depths[i] == 1 ? node : outermost;
+        if (step && i >= step_end) {
+            step_end = strcmp(node->name, step) == 0 ? i + sizes[i] : 0;
+            continue;
+        }
+        if (node->kind != kind || idle_ns[i] <= 0 || is_bystander(outermost, &totals))
             continue;
         const size_t number = index_add_text(&names, node->name);
-        if (number >= suspects.count)
-            VECTOR_PUSH(&suspects, (Suspect){0});
-        Suspect *suspect = &suspects.items[number];
-        if (i < suspect->counted_until)
+        if (number >= blames.count)
+            VECTOR_PUSH(&blames, (Blame){0});
+        Blame *blame = &blames.items[number];
+        if (i < blame->counted_until)
             continue;
-        suspect->counted_until = i + sizes[i];
-        suspect->blame.idle_ns += idle_ns[i];
-        suspect->blame.gpu_ns += (double)number_max(node->gpu_ns, 0);
-        if (!suspect->blame.node || node->idle_ns > suspect->blame.node->idle_ns) {
-            suspect->blame.node = node;
-            suspect->depth = depths[i];
-            suspect->drives_gpu = drives_gpu;
+        blame->counted_until = i + sizes[i];
+        blame->idle_ns += idle_ns[i];
+        blame->gpu_ns += (double)number_max(node->gpu_ns, 0);
+        if (!blame->node || node->idle_ns > blame->node->idle_ns) {
+            blame->node = node;
+            blame->depth = depths[i];
+            blame->drives_gpu = outermost->gpu_ops > 0;
         }
     }
     free(idle_ns);
     free(depths);
     free(sizes);
     index_free(&names);
-    return suspects;
+    return blames;
 }
 
-static bool outranks(const Suspect *a, const Suspect *b)
+static bool outranks(const Blame *a, const Blame *b)
 {
     if (a->drives_gpu != b->drives_gpu)
         return a->drives_gpu;
-    return a->depth != b->depth ? a->depth > b->depth : a->blame.idle_ns > b->blame.idle_ns;
+    return a->depth != b->depth ? a->depth > b->depth : a->idle_ns > b->idle_ns;
 }
 
-Blame blame_deepest(const Tree *tree, NodeKind kind, double least_ns)
+Blame blame_deepest(const Blames *blames, double least_ns)
 {
-    Suspects suspects = gather(tree, kind);
-    Suspect best = {0};
-    for (size_t i = 0; i < suspects.count; i++) {
-        const Suspect *suspect = &suspects.items[i];
-        if (suspect->blame.idle_ns >= least_ns && outranks(suspect, &best))
-            best = *suspect;
-    }
-    free(suspects.items);
-    return best.blame;
-}
-
-Blame blame_largest(const Tree *tree, NodeKind kind, double most_gpu_ns)
-{
-    Suspects suspects = gather(tree, kind);
     Blame best = {0};
-    for (size_t i = 0; i < suspects.count; i++) {
-        const Blame *blame = &suspects.items[i].blame;
-        if (blame->gpu_ns <= most_gpu_ns && blame->idle_ns > best.idle_ns)
-            best = *blame;
-    }
-    free(suspects.items);
+    for (size_t i = 0; i < blames->count; i++)
+        if (blames->items[i].idle_ns >= least_ns && outranks(&blames->items[i], &best))
+            best = blames->items[i];
+    return best;
+}
+
+Blame blame_largest(const Blames *blames, double most_gpu_ns)
+{
+    Blame best = {0};
+    for (size_t i = 0; i < blames->count; i++)
+        if (blames->items[i].gpu_ns <= most_gpu_ns && blames->items[i].idle_ns > best.idle_ns)
+            best = blames->items[i];
     return best;
 }
 

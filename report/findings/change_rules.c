@@ -1,4 +1,5 @@
 /* Rules for a whole time that differs from the baseline's. */
+#include "report/findings/blame.h"
 #include "report/findings/rules.h"
 
 /* The configuration furthest from the baseline in the direction of `sign`; the baseline if none. */
@@ -14,11 +15,8 @@ static size_t furthest_group(const Report *report, double sign)
 }
 
 /* The part of the time that moved most in the direction of `sign`; PART_COUNT if none is known. */
-static TimePart tell_part(Finding *finding, const GroupTiming *base, const GroupTiming *group,
-                          double sign)
+static TimePart most_moved(const GroupTiming *base, const GroupTiming *group, double sign)
 {
-    static const char *const nouns[PART_COUNT] = {"Compute time", "Exposed communication",
-                                                  "Transfer time", "Idle time"};
     TimePart found = PART_COUNT;
     double most_ns = 0;
     for (TimePart part = 0; part < PART_COUNT; part++) {
@@ -28,9 +26,6 @@ static TimePart tell_part(Finding *finding, const GroupTiming *base, const Group
             most_ns = moved_ns;
         }
     }
-    if (found != PART_COUNT)
-        inquiry_say(&finding->evidence, "%s moved most, from %s to %s.", nouns[found],
-                    TIME(base->part_ns[found]), TIME(group->part_ns[found]));
     return found;
 }
 
@@ -51,21 +46,46 @@ static void tell_idle_range(const Report *report, Finding *finding, const GroupT
     const Section *others = &report->runs[fast->middle[0]].profile->section[SECTION_NVTX];
     const Section *ranges = &profile->section[SECTION_NVTX];
     const double most_work_ns = totals_of(profile).gpu_ns / 2;
-    const Entry *found = NULL;
+    Blames blames = blame_gather(profile, NODE_RANGE, report->options->step);
+    const char *found = NULL;
     double most_ns = (slow->part_ns[PART_IDLE] - fast->part_ns[PART_IDLE]) / 2;
-    for (size_t i = 0; i < ranges->entries.count && !report->options->no_communication; i++) {
-        const Entry *range = &ranges->entries.items[i];
-        const double more_ns =
-            idle_within(report, slow->middle[0], range) -
-            idle_within(report, fast->middle[0], profile_find(others, range->name));
-        if (more_ns > most_ns && number_real(range->tally[TALLY_GPU_NS]) <= most_work_ns) {
-            found = range;
+    for (size_t i = 0; i < blames.count; i++) {
+        const char *name = blames.items[i].node->name;
+        const double more_ns = idle_within(report, slow->middle[0], profile_find(ranges, name)) -
+                               idle_within(report, fast->middle[0], profile_find(others, name));
+        if (more_ns > most_ns && blames.items[i].gpu_ns <= most_work_ns) {
+            found = name;
             most_ns = more_ns;
         }
     }
+    free(blames.items);
     if (found)
-        inquiry_say(&finding->evidence, "Within %s, the slower run idles %s longer.",
-                    NAME(found->name), TIME(most_ns));
+        inquiry_say(&finding->evidence, "Within %s, the slower run idles %s longer.", NAME(found),
+                    TIME(most_ns));
+}
+
+/* The verdict gives the size of the change, so this says where it comes from. */
+static TimePart tell_change(const Report *report, Finding *finding, size_t number, double sign)
+{
+    static const char *const nouns[PART_COUNT] = {"compute time", "exposed communication",
+                                                  "transfer time", "idle time"};
+    const GroupTiming *base = inquiry_baseline(report);
+    const GroupTiming *group = &report->timing->groups[number];
+    const TimePart part = most_moved(base, group, sign);
+    inquiry_say(&finding->title, "%s is %s than %s", NAME(inquiry_label(report, number)),
+                sign > 0 ? "slower" : "faster", NAME(inquiry_label(report, report->baseline)));
+    inquiry_say(&finding->evidence, "It takes %s against %s.", TIME(group->time.median),
+                TIME(base->time.median));
+    finding->is_verdict = part == PART_COUNT;
+    if (part == PART_COUNT)
+        return part;
+    inquiry_say(&finding->title, "mainly because its %s %s", nouns[part],
+                sign > 0 ? "grew" : "fell");
+    inquiry_say(&finding->evidence, "Its %s is %s against %s.", nouns[part],
+                TIME(group->part_ns[part]), TIME(base->part_ns[part]));
+    if (part == PART_IDLE && !report->options->no_communication)
+        tell_idle_range(report, finding, sign > 0 ? group : base, sign > 0 ? base : group);
+    return part;
 }
 
 static void raise_change(Inquiry *inquiry, double sign)
@@ -95,19 +115,9 @@ static void raise_change(Inquiry *inquiry, double sign)
     const Severity severity =
         sign < 0 || overlap ? SEVERITY_LOW : inquiry_grade_or_low(inquiry, share);
     Finding *finding = inquiry_raise(inquiry, severity, change_ns, base->time.median);
-    finding->is_verdict = true;
     finding->subject = text_copy(inquiry_label(report, number));
-    inquiry_say(&finding->title, "%s takes %s %s time than %s", NAME(finding->subject),
-                SHARE(share), sign > 0 ? "more" : "less",
-                NAME(inquiry_label(report, report->baseline)));
-    inquiry_say(&finding->evidence, "It takes %s against %s.", TIME(group->time.median),
-                TIME(base->time.median));
-    const TimePart part = tell_part(finding, base, group, sign);
-    if (part == PART_IDLE)
-        tell_idle_range(report, finding, sign > 0 ? group : base, sign > 0 ? base : group);
-    if (!repeated)
-        inquiry_say(&finding->evidence, "Without repeats on both sides, noise is unknown.");
-    else
+    const TimePart part = tell_change(report, finding, number, sign);
+    if (repeated)
         inquiry_say(&finding->evidence, "The intervals of the repeats %s (p = %.2g).",
                     overlap ? "overlap, so this may be noise" : "are apart", group->test.p_either);
     if (sign > 0)

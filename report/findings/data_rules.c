@@ -20,8 +20,8 @@ void rule_lost_events(Inquiry *inquiry)
         inquiry, reports > 0 ? SEVERITY_HIGH : inquiry_grade_or_low(inquiry, share), NAN, NAN);
     inquiry_say(&finding->title, "Events were lost, so totals are too low and idle time too high");
     if (reports > 0)
-        inquiry_say(&finding->evidence, "The profiler reported dropped events %s time%s.",
-                    COUNT(reports), reports == 1 ? "" : "s");
+        inquiry_say(&finding->evidence, "The profiler reported dropped events in %s.",
+                    COUNTED(reports, "diagnostic"));
     if (damaged > 0)
         inquiry_say(&finding->evidence, "Damaged rows left out: %s, which is %s of all events.",
                     COUNT(damaged), SHARE(share));
@@ -42,9 +42,11 @@ void rule_no_kernels(Inquiry *inquiry)
     const double transfers = (double)stats_count(sections[SECTION_TRANSFERS].all[METRIC_DURATION]);
     Finding *finding = inquiry_raise(inquiry, SEVERITY_MEDIUM, NAN, NAN);
     inquiry_say(&finding->title, "No kernels were recorded");
-    inquiry_say(&finding->evidence,
-                "The trace has %s API calls and %s transfers, but no kernel or graph.",
-                COUNT(calls), COUNT(transfers));
+    if (calls + transfers > 0)
+        inquiry_say(&finding->evidence, "The trace has %s and %s, but no kernel or graph.",
+                    COUNTED(calls, "API call"), COUNTED(transfers, "transfer"));
+    else
+        inquiry_say(&finding->evidence, "The trace has no kernel, transfer or CUDA call at all.");
     inquiry_say(&finding->advice,
                 "If the program should run kernels, check that its launches return no error, that "
                 "the capture had --trace=cuda and covered them, and that nsys is no older than "

@@ -1,5 +1,7 @@
 #include "report/findings/findings.h"
 
+#include <float.h>
+
 #include "report/activity/phases.h"
 #include "report/findings/rules.h"
 #include "report/tables/comparison.h"
@@ -48,6 +50,8 @@ static const Rule comparison_rules[] = {
 /* A doubt about the data comes before any price, and a mere remark after. */
 static double weight(const Finding *finding)
 {
+    if (finding->leads)
+        return DBL_MAX;
     if (!isnan(finding->stake_ns))
         return finding->stake_ns;
     return finding->severity == SEVERITY_LOW ? -INFINITY : INFINITY;

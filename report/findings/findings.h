@@ -30,7 +30,8 @@ typedef struct {
     Severity severity;
     size_t run;      /* the run that it describes, or ALL_RUNS if it compares runs */
     Chapter chapter; /* where the tables behind it are */
-    bool is_verdict; /* it is about whole times, as the report's verdict is */
+    bool is_verdict; /* the report's verdict says the same */
+    bool leads;      /* it answers the report's question, so precedes larger stakes */
     char *title, *evidence, *advice;
     char *subject;      /* the whole name of the kernel, range or call to blame, or NULL */
     double stake_ns;    /* the most elapsed time that a cure could win; NAN if it has no price */
@@ -39,7 +40,7 @@ typedef struct {
 } Finding;
 
 /* Those that compare runs come first, then each run's in turn. Within each of these, doubts about
- * the data lead, and the rest follow by the time at stake. */
+ * the data come first, then any that leads, and the rest follow by the time at stake. */
 typedef struct Findings {
     VECTOR(Finding) list;
 } Findings;

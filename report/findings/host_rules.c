@@ -1,5 +1,6 @@
 /* Rules for a host that keeps its GPU waiting through the way that it calls CUDA. */
 #include "common/calls.h"
+#include "report/findings/blame.h"
 #include "report/findings/rules.h"
 
 static bool is_storm(const Inquiry *inquiry, double launches, double tiny_launches)
@@ -29,14 +30,12 @@ void rule_launch_storm(Inquiry *inquiry)
         bursts
             ? inquiry_lesser(fmax(totals->burst_ns - totals->burst_kernel_ns, 0), totals->idle_ns)
             : totals->idle_ns;
-    const double share = number_ratio(stake_ns, totals->span_ns);
-    if (totals->devices == 0 ||
-        !(sustained || (bursts && inquiry_grade(inquiry, share) != SEVERITY_NONE)))
+    const double share = inquiry_share(inquiry, stake_ns, PART_IDLE);
+    if (totals->devices == 0 || !(sustained || bursts))
         return;
     const Device *fastest = fastest_launcher(inquiry->profile);
     const double peak = totals_peak_launch_rate(inquiry->profile, fastest);
-    Finding *finding =
-        inquiry_raise_on_devices(inquiry, inquiry_grade_or_low(inquiry, share), stake_ns);
+    Finding *finding = inquiry_raise_share(inquiry, inquiry_grade_or_low(inquiry, share), share);
     inquiry_say(&finding->title, "Tiny kernels are launched %s %s a second",
                 sustained ? "at" : "in bursts of up to", COUNT(round(sustained ? rate : peak)));
     inquiry_say(&finding->evidence, "Of %s launches, %s run for %s or less.",
@@ -44,8 +43,8 @@ void rule_launch_storm(Inquiry *inquiry)
                 TIME(number_real(inquiry->profile->tiny_kernel_ns)));
     if (bursts)
         inquiry_say(&finding->evidence,
-                    "%s of them come in bursts that last %s in all, during which kernels run for "
-                    "%s. The average rate is %s a second, and the peak %s on %s.",
+                    "%s launches come in bursts that last %s in all, during which kernels run for "
+                    "%s. The average rate is %s a second; the peak is %s, on %s.",
                     COUNT(totals->burst_launches), TIME(totals->burst_ns),
                     TIME(totals->burst_kernel_ns), COUNT(round(rate)), COUNT(round(peak)),
                     totals_device_name(inquiry->profile, fastest).text);
@@ -74,7 +73,7 @@ static bool is_async_copy(const Entry *entry)
  * copies' own time, it spent waiting for earlier work. */
 static double hidden_wait_ns(const Profile *profile, const Entry *copy)
 {
-    if (!copy || totals_copies(profile, HOST_MEMORY_PAGEABLE, INFINITY).count == 0)
+    if (!copy || totals_copies(profile, NULL, HOST_MEMORY_PAGEABLE, INFINITY).count == 0)
         return 0;
     return fmax(0, (double)copy->metric[METRIC_DURATION]->total -
                        number_real(copy->tally[TALLY_GPU_NS]));
@@ -98,6 +97,31 @@ static void advise_on_sync(Finding *finding, const Entry *call, bool hidden)
                     "less often (in PyTorch: .item(), .cpu(), printing a tensor).");
 }
 
+/* Of the devices' idle time, what goes to other processes' turns or to waits for a busier device.
+ */
+static double excused_ns(const Inquiry *inquiry)
+{
+    const double waiting =
+        number_ratio(inquiry->spent.waiting_ns[PART_IDLE], inquiry->spent.time_ns);
+    return fmax(totals_lent_ns(inquiry->profile), waiting * inquiry->totals.span_ns);
+}
+
+/* The idle time that recurs between waits: without waits in MPI, and without what makes a few gaps,
+ * such as a pause for output, longer than the rest. */
+static double recurring_idle_ns(const Inquiry *inquiry)
+{
+    const Profile *profile = inquiry->profile;
+    double unusual_ns = 0;
+    for (size_t i = 0; i < profile->devices.count; i++) {
+        const Gap *gaps = profile->devices.items[i].gaps.items;
+        const size_t middle = profile->devices.items[i].gaps.count / 2;
+        for (size_t g = 0; g < middle; g++)
+            unusual_ns += number_real(gaps[g].duration_ns) - number_real(gaps[middle].duration_ns);
+    }
+    return inquiry->totals.idle_ns - fmax(unusual_ns, inquiry->totals.mpi_idle_ns) -
+           excused_ns(inquiry);
+}
+
 void rule_host_sync(Inquiry *inquiry)
 {
     const Totals *totals = &inquiry->totals;
@@ -112,30 +136,57 @@ void rule_host_sync(Inquiry *inquiry)
     const double wait_ns = hidden ? hidden_ns : totals->sync_ns;
     /* Waiting for a busy GPU is harmless. It costs where the queue drains and the GPU stands idle
      * around the call, or where the two take turns, so that the host's work could fill the wait. */
+    const double idle_ns = recurring_idle_ns(inquiry);
     const bool take_turns =
-        totals->idle_ns >= inquiry_limit(inquiry, "idle_share") * totals->span_ns;
-    const double turns_ns = take_turns ? inquiry_lesser(totals->idle_ns, wait_ns) : 0;
-    const double stake_ns = fmax(totals->sync_idle_ns, turns_ns);
-    const Severity severity = inquiry_grade(inquiry, number_ratio(stake_ns, totals->span_ns));
-    if (severity == SEVERITY_NONE || !(calls >= inquiry_limit(inquiry, "least_calls")))
+        inquiry_share(inquiry, idle_ns, PART_IDLE) >= inquiry_limit(inquiry, "idle_share");
+    const double drained_ns =
+        inquiry_lesser(totals->sync_idle_ns, totals->idle_ns - excused_ns(inquiry));
+    const double turns_ns = take_turns ? inquiry_lesser(idle_ns, wait_ns) : 0;
+    const double share = inquiry_share(inquiry, fmax(drained_ns, turns_ns), PART_IDLE);
+    /* A wait for every launch is a fault even where other idle time dwarfs its price. */
+    const bool lockstep = take_turns && totals->launches >= inquiry_limit(inquiry, "least_calls") &&
+                          calls >= inquiry_limit(inquiry, "calls_per_launch") * totals->launches;
+    if (!(calls >= inquiry_limit(inquiry, "least_calls")) ||
+        !(lockstep || inquiry_grade(inquiry, share) != SEVERITY_NONE))
         return;
-    Finding *finding = inquiry_raise_on_devices(inquiry, severity, stake_ns);
+    Finding *finding = inquiry_raise_share(inquiry, inquiry_grade_or_low(inquiry, share), share);
     finding->subject = text_copy(call->name);
-    inquiry_say(&finding->title, "The host and the GPU take turns, waiting in %s",
+    inquiry_say(&finding->title, "The host waits in %s, and then the GPU waits for the host",
                 NAME(call->name));
-    inquiry_say(&finding->evidence, "%s calls held the host for %s.", COUNT(calls), TIME(wait_ns));
-    if (turns_ns > totals->sync_idle_ns)
-        inquiry_say(&finding->evidence, "The GPU in turn waited %s for the host.",
-                    TIME(totals->idle_ns));
+    inquiry_say(&finding->evidence, "The host waited %s in %s.", TIME(wait_ns), CALLS(calls));
+    if (lockstep)
+        inquiry_say(&finding->evidence, "With that many waits for %s, little work is ever queued.",
+                    COUNTED(totals->launches, "kernel"));
+    if (turns_ns > drained_ns || isnan(drained_ns))
+        inquiry_say(&finding->evidence, "The GPU in turn waited %s.", TIME(idle_ns));
     else
-        inquiry_say(&finding->evidence,
-                    "They let the queue run dry: the GPU stood idle for %s in them or right after.",
-                    TIME(totals->sync_idle_ns));
+        inquiry_say(&finding->evidence, "The GPU stood idle for %s in those calls or right after.",
+                    TIME(drained_ns));
     advise_on_sync(finding, call, hidden);
     inquiry_record(finding, "calls", calls);
     inquiry_record(finding, "wait_ns", wait_ns);
     inquiry_record(finding, "sync_idle_ns", totals->sync_idle_ns);
     inquiry_record(finding, "idle_ns", totals->idle_ns);
+}
+
+static bool allocates(const Inquiry *inquiry, const char *call)
+{
+    return pattern_list_find(&inquiry->allocators, call) != PATTERN_NO_MATCH;
+}
+
+/* Most programs allocate before their first step, which costs a step nothing. 1 without --step. */
+static double allocating_share_of_steps(const Inquiry *inquiry)
+{
+    const char *step = inquiry->report->options->step;
+    if (!step)
+        return 1;
+    Blames calls = blame_gather(inquiry->profile, NODE_CALL, step);
+    double idle_ns = 0;
+    for (size_t i = 0; i < calls.count; i++)
+        idle_ns += allocates(inquiry, calls.items[i].node->name) ? calls.items[i].idle_ns : 0;
+    free(calls.items);
+    return number_ratio(idle_ns, inquiry->totals.devices * number_real(inquiry->timing->steps) *
+                                     inquiry->spent.time_ns);
 }
 
 void rule_allocation_stalls(Inquiry *inquiry)
@@ -146,8 +197,7 @@ void rule_allocation_stalls(Inquiry *inquiry)
     double calls = 0;
     for (size_t i = 0; i < api->entries.count; i++) {
         const Entry *entry = &api->entries.items[i];
-        if (entry->tally[TALLY_IDLE_NS] <= 0 ||
-            pattern_list_find(&inquiry->allocators, entry->name) == PATTERN_NO_MATCH)
+        if (entry->tally[TALLY_IDLE_NS] <= 0 || !allocates(inquiry, entry->name))
             continue;
         idle_ns += (double)entry->tally[TALLY_IDLE_NS];
         calls += (double)stats_count(entry->metric[METRIC_DURATION]);
@@ -155,15 +205,16 @@ void rule_allocation_stalls(Inquiry *inquiry)
             worst = entry;
     }
     idle_ns = inquiry_lesser(idle_ns, inquiry->totals.idle_ns);
-    const Severity severity =
-        inquiry_grade(inquiry, number_ratio(idle_ns, inquiry->totals.span_ns));
+    const double share = inquiry_lesser(inquiry_share(inquiry, idle_ns, PART_IDLE),
+                                        allocating_share_of_steps(inquiry));
+    const Severity severity = inquiry_grade(inquiry, share);
     if (!worst || severity == SEVERITY_NONE)
         return;
-    Finding *finding = inquiry_raise_on_devices(inquiry, severity, idle_ns);
+    Finding *finding = inquiry_raise_share(inquiry, severity, share);
     finding->subject = text_copy(worst->name);
     inquiry_say(&finding->title, "The GPU waits while memory is allocated, pinned or freed");
-    inquiry_say(&finding->evidence, "It stood idle for %s during %s such calls, %s of that in %s.",
-                TIME(idle_ns), COUNT(calls),
+    inquiry_say(&finding->evidence, "It stood idle for %s during %s, %s of that in %s.",
+                TIME(idle_ns), COUNTED(calls, "such call"),
                 TIME(fmin(idle_ns, (double)worst->tally[TALLY_IDLE_NS])), NAME(worst->name));
     inquiry_say(&finding->advice,
                 "Allocate and pin buffers once, before the loop, and reuse them; or take device "

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "common/buffer.h"
 
@@ -42,11 +43,31 @@ Finding *inquiry_raise(Inquiry *inquiry, Severity severity, double stake_ns, dou
                                 .stake_share = number_ratio(stake_ns, whole_ns)});
 }
 
-Finding *inquiry_raise_on_devices(Inquiry *inquiry, Severity severity, double summed_ns)
+double inquiry_share(const Inquiry *inquiry, double summed_ns, TimePart part)
 {
-    const double shares =
-        fmax(inquiry->totals.devices, 1) * fmax(number_real(inquiry->timing->steps), 1);
-    return inquiry_raise(inquiry, severity, summed_ns / shares, inquiry->totals.span_ns / shares);
+    const Totals *totals = &inquiry->totals;
+    const double captured_ns[PART_COUNT] = {
+        [PART_COMPUTE] = totals->compute_ns,
+        [PART_COMMUNICATION] = totals->exposed_comm_ns,
+        [PART_TRANSFERS] = totals->transfer_ns,
+        [PART_IDLE] = totals->idle_ns - fmax(totals->mpi_idle_ns, 0),
+    };
+    const double part_share = number_ratio(inquiry->spent.part_ns[part], inquiry->spent.time_ns);
+    if (inquiry->timing->steps == MISSING || isnan(part_share) || !(captured_ns[part] > 0))
+        return number_ratio(summed_ns, totals->span_ns);
+    return inquiry_lesser(summed_ns / captured_ns[part] * part_share, 1);
+}
+
+Finding *inquiry_raise_share(Inquiry *inquiry, Severity severity, double share)
+{
+    const bool stepped = inquiry->timing->steps != MISSING;
+    const double whole_ns = stepped
+                                ? inquiry->spent.time_ns
+                                : number_ratio(inquiry->totals.span_ns, inquiry->totals.devices);
+    Finding *finding = inquiry_raise(inquiry, severity, share * whole_ns, whole_ns);
+    if (stepped)
+        inquiry_say(&finding->evidence, "These figures are of the whole capture, not of a step.");
+    return finding;
 }
 
 void inquiry_say(char **text, const char *format, ...)
@@ -78,10 +99,15 @@ Quoted inquiry_quote(const char *name)
     return quoted;
 }
 
-Quoted inquiry_calls(double count)
+Quoted inquiry_counted(double count, const char *noun)
 {
     Quoted words;
-    (void)snprintf(words.text, sizeof words.text, "%s call%s", COUNT(count), count == 1 ? "" : "s");
+    const bool ies = count != 1 && text_ends_with(noun, "y");
+    (void)snprintf(words.text, sizeof words.text, "%s %.*s%s", COUNT(count),
+                   (int)strlen(noun) - ies, noun,
+                   ies          ? "ies"
+                   : count == 1 ? ""
+                                : "s");
     return words;
 }
 

@@ -15,7 +15,8 @@
 #define COUNT(number) units_format((number), UNIT_COUNT).text
 #define BYTES(number) units_format((number), UNIT_BYTES).text
 #define RATIO(number) units_format((number), UNIT_RATIO).text
-#define CALLS(number) inquiry_calls(number).text
+#define COUNTED(number, noun) inquiry_counted((number), (noun)).text
+#define CALLS(number) COUNTED(number, "call")
 #define NAME(name) inquiry_quote(name).text
 
 /* Below every threshold. */
@@ -55,9 +56,12 @@ Severity inquiry_grade_or_low(const Inquiry *inquiry, double share);
 /* Adds a finding whose stake is a part of `whole_ns`. It is good until the next is added. */
 Finding *inquiry_raise(Inquiry *inquiry, Severity severity, double stake_ns, double whole_ns);
 
-/* The same for a stake that is summed over the run's devices, which work side by side. Under
- * --step it is spread over the steps. */
-Finding *inquiry_raise_on_devices(Inquiry *inquiry, Severity severity, double summed_ns);
+/* The share of the timed part that a sum over the run's devices stands for. Profiles have such sums
+ * only for the whole capture, so under --step it is scaled as the `part` that it belongs to is. */
+double inquiry_share(const Inquiry *inquiry, double summed_ns, TimePart part);
+
+/* Adds a finding whose stake is such a share. */
+Finding *inquiry_raise_share(Inquiry *inquiry, Severity severity, double share);
 
 /* Appends to a finding's title, evidence or advice, after a space unless it is the first. */
 void inquiry_say(char **text, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -71,8 +75,8 @@ typedef struct {
 
 Quoted inquiry_quote(const char *name);
 
-/* "1 call", "1,200 calls". */
-Quoted inquiry_calls(double count);
+/* "1 call", "1,200 calls", "2 copies". */
+Quoted inquiry_counted(double count, const char *noun);
 
 /* "12 ms of 80 ms", "of a step of 80 ms", or the same "on the mean rank". */
 Quoted inquiry_part(const Inquiry *inquiry, TimePart part);

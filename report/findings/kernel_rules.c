@@ -30,13 +30,14 @@ static void advise_on_kernel(const Inquiry *inquiry, const Entry *kernel, Findin
     const Stats *duration = kernel->metric[METRIC_DURATION];
     const double variants =
         inquiry->report->options->demangled ? 1 : variants_of(inquiry->profile, kernel->name);
-    if (variants > 1)
-        inquiry_say(&finding->advice,
-                    "The name covers %s instantiations; --kernel-names demangled tells them apart.",
-                    COUNT(variants));
     if (finding->severity == SEVERITY_LOW)
         inquiry_say(&finding->advice, "Kernels are a small part of this run, so see to the larger "
                                       "findings first. After those, this is the kernel to tune.");
+    else if (variants > 1)
+        inquiry_say(&finding->advice,
+                    "The name covers %s different kernels. See which of them to tune with "
+                    "--kernel-names demangled, then profile that one with Nsight Compute (ncu).",
+                    COUNT(variants));
     else if (duration->mean <= number_real(inquiry->profile->tiny_kernel_ns))
         inquiry_say(&finding->advice, "Its launches are too short to tune one by one: fuse it with "
                                       "its neighbours, or give each launch more data.");
@@ -62,22 +63,22 @@ void rule_dominant_kernel(Inquiry *inquiry)
         totals_section_ns(profile, section) + totals_section_ns(profile, SECTION_GRAPHS);
     /* Launches that overlap on several streams cannot take more than the time spent computing. */
     const bool timed = inquiry->totals.devices > 0;
-    const double stake_ns = timed ? fmin(total_ns, inquiry->totals.compute_ns) : total_ns;
-    const double whole_ns = timed ? inquiry->totals.span_ns : all_ns;
-    const Severity severity = inquiry_grade(inquiry, number_ratio(stake_ns, whole_ns));
+    const double share =
+        timed ? inquiry_share(inquiry, fmin(total_ns, inquiry->totals.compute_ns), PART_COMPUTE)
+              : number_ratio(total_ns, all_ns);
+    const Severity severity = inquiry_grade(inquiry, share);
     if (severity == SEVERITY_NONE || total_ns < inquiry_limit(inquiry, "kernel_share") * all_ns)
         return;
-    Finding *finding = timed ? inquiry_raise_on_devices(inquiry, severity, stake_ns)
-                             : inquiry_raise(inquiry, severity, stake_ns, NAN);
+    Finding *finding = timed ? inquiry_raise_share(inquiry, severity, share)
+                             : inquiry_raise(inquiry, severity, total_ns, NAN);
     finding->subject = text_copy(kernel->name);
     inquiry_say(&finding->title, "%s takes %s of all kernel time", NAME(kernel->name),
                 SHARE(total_ns / all_ns));
-    inquiry_say(&finding->evidence, "It ran %s time%s, for %s on average and %s in all%s.",
-                COUNT((double)duration->count), duration->count == 1 ? "" : "s",
-                TIME(duration->mean), TIME(total_ns),
+    inquiry_say(&finding->evidence, "It ran %s, for %s on average and %s in all%s.",
+                COUNTED((double)duration->count, "time"), TIME(duration->mean), TIME(total_ns),
                 inquiry->totals.devices > 1 ? " over the GPUs" : "");
     if (timed)
-        inquiry_say(&finding->evidence, "Twice as fast, it would save up to %s of the run.",
+        inquiry_say(&finding->evidence, "Doubling its speed would cut the time by up to %s.",
                     SHARE(finding->stake_share / 2));
     advise_on_kernel(inquiry, kernel, finding);
     inquiry_record(finding, "total_ns", total_ns);
@@ -115,12 +116,12 @@ void rule_low_sm_activity(Inquiry *inquiry)
     const double computing = number_ratio(totals->compute_ns, totals->span_ns);
     /* SMs are active only under kernels, so this is their activity while kernels run. */
     const double active = number_ratio(mean, computing);
-    const double stake_ns = totals->compute_ns * (1 - active);
-    const Severity severity = inquiry_grade(inquiry, number_ratio(stake_ns, totals->span_ns));
+    const double share = inquiry_share(inquiry, totals->compute_ns * (1 - active), PART_COMPUTE);
+    const Severity severity = inquiry_grade(inquiry, share);
     if (severity == SEVERITY_NONE || active >= inquiry_limit(inquiry, "active_share") ||
         samples * computing < inquiry_limit(inquiry, "least_samples"))
         return;
-    Finding *finding = inquiry_raise_on_devices(inquiry, severity, stake_ns);
+    Finding *finding = inquiry_raise_share(inquiry, severity, share);
     inquiry_say(&finding->title, "Kernels keep only %s of the SMs active", SHARE(active));
     inquiry_say(&finding->evidence,
                 "Kernels run %s of the time, yet SM activity averages %s over %s samples.",

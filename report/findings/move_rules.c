@@ -94,6 +94,16 @@ static Move largest_move(const Inquiry *inquiry, const ComparedName *name, Prese
     return largest;
 }
 
+/* A study's scaling-limit findings have already named their culprits. */
+static bool is_told(const Findings *findings, const char *name)
+{
+    for (size_t i = 0; i < findings->list.count; i++)
+        if (strcmp(findings->list.items[i].id, "scaling-limit") == 0 &&
+            strstr(findings->list.items[i].evidence, NAME(name)))
+            return true;
+    return false;
+}
+
 /* Raises the largest moves of one presence, and has `tell` word each. */
 static void raise_moves(Inquiry *inquiry, Presence presence,
                         void (*tell)(Finding *, const Move *, const char *label))
@@ -106,9 +116,11 @@ static void raise_moves(Inquiry *inquiry, Presence presence,
     VECTOR(Move) moves = {0};
     for (size_t i = 0; i < report->comparison->movers.count; i++) {
         const Move move = largest_move(inquiry, report->comparison->movers.items[i], presence);
+        if (!move.name || !(move.change_ns >= least_ns))
+            continue;
         /* That more ranks begin to communicate is no news. */
-        if (move.name && move.change_ns >= least_ns &&
-            !(report->scaling && presence == PRESENCE_NEW && communicates(move.name)))
+        if (!report->scaling || !communicates(move.name) ||
+            (presence != PRESENCE_NEW && !is_told(inquiry->findings, move.name->name)))
             VECTOR_PUSH(&moves, move);
     }
     VECTOR_SORT(&moves, largest_first);

@@ -6,26 +6,28 @@ enum {
     MOST_CULPRITS = 2
 };
 
+/* A name is to blame only if it explains this much of a loss. */
+#define LEAST_BLAME 0.1
+
 static const struct {
     const char *cause, *advice;
 } limits[LOSS_COUNT + 1] = {
-    [LOSS_COMPUTATION] =
-        {"computation that does not divide",
-         "Some work is repeated on every rank, or its pieces have become too small "
-         "to fill a device. Distribute that work, or give each rank a larger share "
-         "of the problem."},
+    [LOSS_COMPUTATION] = {"computation that does not scale",
+                          "Some work is repeated on every rank, or the ranks compete for cores or "
+                          "memory, or the pieces are too small to fill a device. Distribute that "
+                          "work, or give each rank a larger share of the problem."},
     [LOSS_COMMUNICATION] = {"exposed communication",
                             "Overlap communication with computation, merge small messages and "
                             "synchronise less often. Check in the bandwidth tables that the larger "
                             "size has not moved onto a slower link."},
-    [LOSS_TRANSFERS] = {"transfers that do not shrink",
+    [LOSS_TRANSFERS] = {"transfers that do not scale",
                         "Copy only each rank's share of the data, from pinned memory and "
                         "overlapped with kernels. GPUs that share a PCIe link also share its "
                         "bandwidth."},
     [LOSS_IMBALANCE] = {"uneven load",
                         "Every rank waits for the busiest. The rank heat map shows which that is: "
                         "partition the work more evenly, or balance it as the program runs."},
-    [LOSS_IDLE] = {"idle time",
+    [LOSS_IDLE] = {"idling",
                    "The host's time does not shrink with more devices. See that run's idle gaps "
                    "for the range to blame, and cut launch overhead with CUDA graphs."},
     [LOSS_COUNT] = {"a cause that these profiles cannot tell",
@@ -37,14 +39,18 @@ static void tell_culprits(Finding *finding, const ScalingPoint *point, Loss loss
     size_t told = 0;
     for (size_t i = 0; i < point->culprits.count && told < MOST_CULPRITS; i++) {
         const Culprit *culprit = &point->culprits.items[i];
-        if (culprit->loss != loss)
+        if (culprit->loss != loss ||
+            culprit->time_ns - culprit->ideal_ns < LEAST_BLAME * finding->stake_ns)
             continue;
         if (told++ == 0)
             finding->subject = text_copy(culprit->name);
-        inquiry_say(&finding->evidence, "%s takes %s where %s would be ideal.", NAME(culprit->name),
+        inquiry_say(&finding->evidence, "%s takes %s, against an ideal of %s.", NAME(culprit->name),
                     TIME(culprit->time_ns),
                     culprit->ideal_ns > 0 ? TIME(culprit->ideal_ns) : "none");
     }
+    if (told && loss == LOSS_COMMUNICATION && point->loss_ns[LOSS_IMBALANCE] > 0)
+        inquiry_say(&finding->evidence, "Calls include waits for the busiest rank, which count "
+                                        "as uneven load.");
 }
 
 static void raise_limit(Inquiry *inquiry, const ScalingPoint *point, Loss loss, double loss_ns)
@@ -53,11 +59,12 @@ static void raise_limit(Inquiry *inquiry, const ScalingPoint *point, Loss loss, 
     if (severity == SEVERITY_NONE)
         return;
     Finding *finding = inquiry_raise(inquiry, severity, loss_ns, point->time_ns);
+    finding->leads = loss == point->largest_loss;
     inquiry_say(&finding->title, "At %s, %s of the time is lost to %s",
                 NAME(inquiry_label(inquiry->report, point->group)), SHARE(finding->stake_share),
                 limits[loss].cause);
-    inquiry_say(&finding->evidence, "This is %s of the %s by which it misses the ideal of %s.",
-                TIME(loss_ns), TIME((double)point->gap_ns), TIME(point->ideal_ns));
+    inquiry_say(&finding->evidence, "That is %s; in all, it takes %s longer than the ideal.",
+                TIME(loss_ns), TIME((double)point->gap_ns));
     tell_culprits(finding, point, loss);
     if (loss == LOSS_IMBALANCE)
         inquiry_say(&finding->evidence, "The load balance is %s.", SHARE(point->pop.load_balance));

@@ -30,10 +30,10 @@ void rule_exposed_transfers(Inquiry *inquiry)
     inquiry_say(&finding->title, "Transfers that no kernel overlaps take %s of the time",
                 SHARE(finding->stake_share));
     inquiry_say(&finding->evidence,
-                "For %s the GPU only copied or set memory. %s takes longest: %s transfers "
-                "move %s in %s, at %s.",
+                "For %s the GPU only copied or set memory. %s takes longest: %s in %s, with %s "
+                "at %s.",
                 inquiry_part(inquiry, PART_TRANSFERS).text, NAME(longest->name),
-                COUNT(copies.count), BYTES(copies.bytes), TIME(copies.time_ns),
+                TIME(copies.time_ns), COUNTED(copies.count, "transfer"), BYTES(copies.bytes),
                 bandwidth(copies).text);
     inquiry_say(&finding->advice,
                 "Keep data on the GPU between kernels. What must move, move in chunks from pinned "
@@ -45,21 +45,22 @@ void rule_exposed_transfers(Inquiry *inquiry)
 void rule_pageable_transfer(Inquiry *inquiry)
 {
     const Totals *totals = &inquiry->totals;
-    const Copies pageable = totals_copies(inquiry->profile, HOST_MEMORY_PAGEABLE, INFINITY);
-    const Copies pinned = totals_copies(inquiry->profile, HOST_MEMORY_PINNED, INFINITY);
+    const Copies pageable = totals_copies(inquiry->profile, NULL, HOST_MEMORY_PAGEABLE, INFINITY);
+    const Copies pinned = totals_copies(inquiry->profile, NULL, HOST_MEMORY_PINNED, INFINITY);
     const double least_bytes = inquiry_limit(inquiry, "least_bytes");
+    const double copy_ns = inquiry_lesser(pageable.time_ns, totals->busy_ns);
     /* Set against busy time, so that a long wait for something else does not hide it. */
-    if (!(pageable.bytes >= least_bytes) ||
-        inquiry_grade(inquiry, number_ratio(pageable.time_ns, totals->busy_ns)) == SEVERITY_NONE)
+    const bool slow =
+        inquiry_grade(inquiry, number_ratio(copy_ns, totals->busy_ns)) != SEVERITY_NONE;
+    if (!(pageable.bytes >= (slow ? least_bytes : inquiry_limit(inquiry, "many_bytes"))))
         return;
-    const double stake_ns = fmin(pageable.time_ns, totals->busy_ns);
-    Finding *finding = inquiry_raise_on_devices(
-        inquiry, inquiry_grade_or_low(inquiry, stake_ns / totals->span_ns), stake_ns);
-    inquiry_say(&finding->title, "%s are copied to or from pageable host memory",
+    const double share = inquiry_share(inquiry, copy_ns, PART_TRANSFERS);
+    Finding *finding = inquiry_raise_share(inquiry, inquiry_grade_or_low(inquiry, share), share);
+    inquiry_say(&finding->title, "Copies move %s to or from pageable host memory",
                 BYTES(pageable.bytes));
-    inquiry_say(&finding->evidence, "%s such copies take %s, %s of the GPU's busy time, at %s.",
-                COUNT(pageable.count), TIME(pageable.time_ns), SHARE(stake_ns / totals->busy_ns),
-                bandwidth(pageable).text);
+    inquiry_say(&finding->evidence, "That takes %s in %s, at %s: %s of the GPU's busy time.",
+                TIME(pageable.time_ns), COUNTED(pageable.count, "copy"), bandwidth(pageable).text,
+                SHARE(number_ratio(copy_ns, totals->busy_ns)));
     if (pinned.bytes >= least_bytes)
         inquiry_say(&finding->evidence, "Copies with pinned memory reach %s in the same run.",
                     bandwidth(pinned).text);
@@ -70,23 +71,41 @@ void rule_pageable_transfer(Inquiry *inquiry)
     record_copies(finding, pageable);
 }
 
+/* Whether nearly all copies in this direction, or in any for NULL, are small. */
+static bool mostly_small(const Inquiry *inquiry, const char *direction)
+{
+    const double all =
+        totals_copies(inquiry->profile, direction, HOST_MEMORY_COUNT, INFINITY).count;
+    const double small = totals_copies(inquiry->profile, direction, HOST_MEMORY_COUNT,
+                                       inquiry_limit(inquiry, "under_bytes"))
+                             .count;
+    return small >= inquiry_limit(inquiry, "least_copies") &&
+           small >= inquiry_limit(inquiry, "small_share") * all;
+}
+
 void rule_small_transfers(Inquiry *inquiry)
 {
     const Totals *totals = &inquiry->totals;
     const double under_bytes = inquiry_limit(inquiry, "under_bytes");
-    const Copies small = totals_copies(inquiry->profile, HOST_MEMORY_COUNT, under_bytes);
+    const Copies small = totals_copies(inquiry->profile, NULL, HOST_MEMORY_COUNT, under_bytes);
     /* The host's cost of issuing them matters only as far as the GPU stands idle. */
     const double issue_ns =
         inquiry_lesser(small.count * inquiry_limit(inquiry, "call_ns"), totals->idle_ns);
-    const double stake_ns = inquiry_lesser(small.time_ns, totals->busy_ns) + issue_ns;
-    const Severity severity = inquiry_grade(inquiry, number_ratio(stake_ns, totals->span_ns));
-    if (severity == SEVERITY_NONE || small.count < inquiry_limit(inquiry, "least_copies"))
+    const double share =
+        inquiry_share(inquiry, inquiry_lesser(small.time_ns, totals->busy_ns), PART_TRANSFERS) +
+        inquiry_share(inquiry, issue_ns, PART_IDLE);
+    /* A habit of small copies is worth a remark however cheap; reading back a scalar is not one. */
+    const bool habit =
+        mostly_small(inquiry, NULL) || mostly_small(inquiry, "Host-to-Device") ||
+        small.count >= inquiry_limit(inquiry, "copies_per_launch") * totals->launches;
+    if (small.count < inquiry_limit(inquiry, "least_copies") ||
+        !(habit || inquiry_grade(inquiry, share) != SEVERITY_NONE))
         return;
-    Finding *finding = inquiry_raise_on_devices(inquiry, severity, stake_ns);
+    Finding *finding = inquiry_raise_share(inquiry, inquiry_grade_or_low(inquiry, share), share);
     inquiry_say(&finding->title, "%s copies are too small to use the bandwidth",
                 COUNT(small.count));
     inquiry_say(&finding->evidence,
-                "They are under %s, %s on average, and move at %s. They take %s on the GPU, and "
+                "Each is under %s, and the mean is %s. They move at %s, and take %s on the GPU and "
                 "an estimated %s to issue.",
                 BYTES(under_bytes), BYTES(round(small.bytes / small.count)), bandwidth(small).text,
                 TIME(small.time_ns), TIME(issue_ns));

@@ -6,6 +6,9 @@
 #include "report/page/page.h"
 #include "report/page/writers.h"
 
+/* In a folder that no label can take. */
+#define CONFIG_FILE COMBINED_FOLDER "/config.json"
+
 enum {
     CHUNK_BYTES = 1 << 16
 };
@@ -46,6 +49,18 @@ static bool add_written(zip_t *archive, const Report *report, const Manifest *fi
     return ok;
 }
 
+/* The whole configuration, defaults included, so that a later navc applies the same thresholds. */
+static bool add_config(zip_t *archive, const Report *report, Manifest *files)
+{
+    char *text = cJSON_Print(config_item(report->options->config, ""));
+    if (!text)
+        memory_exhausted();
+    char *copy = text_format("%s\n", text);
+    cJSON_free(text);
+    VECTOR_PUSH(files, (ManifestFile){CONFIG_FILE, (int64_t)strlen(copy)});
+    return add_text(archive, CONFIG_FILE, copy);
+}
+
 static bool add_profiles(zip_t *archive, const Report *report, Manifest *files)
 {
     const char **paths = memory_new(report->run_count, sizeof *paths);
@@ -61,7 +76,7 @@ static bool add_profiles(zip_t *archive, const Report *report, Manifest *files)
         VECTOR_PUSH(files, (ManifestFile){paths[i], (int64_t)text.length});
         ok = add_text(archive, paths[i], buffer_take(&text));
     }
-    ok = ok && add_text(archive, MANIFEST_FILE, manifest_json(report, files, paths));
+    ok = ok && add_text(archive, MANIFEST_FILE, manifest_json(report, files, paths, CONFIG_FILE));
     free(paths);
     return ok;
 }
@@ -86,8 +101,8 @@ bool bundle_write(const Report *report, Manifest *files, Error *error)
         memory_exhausted();
     zip_source_keep(memory);
     Buffer bytes = {0};
-    bool ok = add_written(archive, report, files) && add_profiles(archive, report, files) &&
-              zip_close(archive) == 0;
+    bool ok = add_written(archive, report, files) && add_config(archive, report, files) &&
+              add_profiles(archive, report, files) && zip_close(archive) == 0;
     if (!ok) {
         error_set(error, "%s/" BUNDLE_FILE ": cannot write: %s", folder, zip_strerror(archive));
         zip_discard(archive);

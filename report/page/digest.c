@@ -1,6 +1,7 @@
 #include "report/page/digest.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "report/activity/totals.h"
 #include "report/scaling/scaling.h"
@@ -22,23 +23,40 @@ static double if_any(double value)
     return value > 0 ? value : (double)NAN;
 }
 
+/* Of the time that was timed. Its part for communication also holds the GPU's waits in MPI. */
+static double busy_share(const Report *report, size_t run)
+{
+    const RunTiming *timing = &report->timing->runs[run];
+    const Totals totals = totals_of(report->runs[run].profile);
+    if (timing->basis != BASIS_STEP || !timing->workers.count || totals.devices == 0)
+        return number_ratio(totals.busy_ns, totals.span_ns);
+    const double in_mpi = totals.mpi_idle_ns > 0
+                              ? totals.mpi_idle_ns / (totals.mpi_idle_ns + totals.exposed_comm_ns)
+                              : 0;
+    return 1 - (timing->part_ns[PART_IDLE] + in_mpi * timing->part_ns[PART_COMMUNICATION]) /
+                   timing->time_ns;
+}
+
 static KeyFigures figures_of_run(const Report *report, size_t run)
 {
     const Profile *profile = report->runs[run].profile;
     const RunTiming *timing = &report->timing->runs[run];
     const Totals totals = totals_of(profile);
     KeyFigures figures = {0};
-    add_figure(&figures, timing->basis == BASIS_STEP ? "Median step" : "Time", timing->time_ns,
-               UNIT_NS);
-    add_figure(&figures, "GPU busy", number_ratio(totals.busy_ns, totals.span_ns), UNIT_FRACTION);
+    const bool stepped = timing->basis == BASIS_STEP;
+    add_figure(&figures, stepped ? "Median step" : "Time", timing->time_ns, UNIT_NS);
+    add_figure(&figures, "GPU busy", busy_share(report, run), UNIT_FRACTION);
     if (topic_wanted(report->options, TOPIC_KERNELS)) {
         const Stats *kernels = profile->section[SECTION_KERNELS].all[METRIC_DURATION];
-        add_figure(&figures, "Kernels run", if_any((double)stats_count(kernels)), UNIT_COUNT);
-        add_figure(&figures, "Kernel time", if_any((double)stats_total(kernels)), UNIT_NS);
+        add_figure(&figures, stepped ? "Kernels in all" : "Kernels run",
+                   if_any((double)stats_count(kernels)), UNIT_COUNT);
+        add_figure(&figures, stepped ? "Kernel time in all" : "Kernel time",
+                   if_any((double)stats_total(kernels)), UNIT_NS);
     }
     if (topic_wanted(report->options, TOPIC_TRANSFERS))
-        add_figure(&figures, "Copied",
-                   if_any(totals_copies(profile, HOST_MEMORY_COUNT, INFINITY).bytes), UNIT_BYTES);
+        add_figure(&figures, stepped ? "Copied in all" : "Copied",
+                   if_any(totals_copies(profile, NULL, HOST_MEMORY_COUNT, INFINITY).bytes),
+                   UNIT_BYTES);
     if (topic_wanted(report->options, TOPIC_COMMUNICATION))
         add_figure(&figures, "Exposed communication",
                    if_any(number_ratio(timing->part_ns[PART_COMMUNICATION], timing->time_ns)),
@@ -112,7 +130,15 @@ const char *digest_headline(const Report *report)
     if (report->timing->verdict)
         return report->timing->verdict;
     const Finding *top = findings_top(report);
-    return top ? top->title : "No bottleneck stands out";
+    const double busy = busy_share(report, 0);
+    /* A remark without a price, or with a small one, is no answer. */
+    if (top && (top->severity != SEVERITY_LOW ||
+                top->stake_share >= config_number(report->options->config, "page.headline_share")))
+        return top->title;
+    if (isnan(busy))
+        return "No bottleneck stands out";
+    return output_text(report->output, "No bottleneck stands out: the GPU is busy %s of the time",
+                       units_format(busy, UNIT_FRACTION).text);
 }
 
 char *digest_subject(const Report *report)
@@ -131,8 +157,10 @@ char *digest_subject(const Report *report)
 TextList digest_warnings(const Report *report)
 {
     TextList warnings = {0};
+    const char *headline = digest_headline(report);
     for (size_t i = 0; i < report->warnings.count; i++)
-        VECTOR_PUSH(&warnings, text_copy(report->warnings.items[i]));
+        if (!strcasestr(headline, report->warnings.items[i]))
+            VECTOR_PUSH(&warnings, text_copy(report->warnings.items[i]));
     for (size_t r = 0; r < report->run_count; r++) {
         const TextList *own = &report->runs[r].profile->warnings;
         char *name = text_shorten(report->runs[r].name, LABEL_CHARACTERS);
@@ -153,12 +181,11 @@ Table *digest_runs_table(const Report *report)
                                      {"Top Finding", UNIT_NONE}};
     Table *table = table_new("Runs", NULL, columns, COUNT_OF(columns));
     for (size_t run = 0; run < report->run_count; run++) {
-        const Totals totals = totals_of(report->runs[run].profile);
         size_t count = 0;
         const Finding *top = findings_of(report->findings, run, &count);
         table_add_text(table, report->runs[run].name);
         table_add_real(table, report->timing->runs[run].time_ns);
-        table_add_real(table, number_ratio(totals.busy_ns, totals.span_ns));
+        table_add_real(table, busy_share(report, run));
         table_add_text(table, top ? top->title : NULL);
     }
     return table;

@@ -27,7 +27,8 @@ const char *digest_headline(const Report *report);
 /* What the report is of: "train", "before and after", "1 GPU … 64 GPU". The caller frees it. */
 char *digest_subject(const Report *report);
 
-/* The report's warnings, then each run's, under its name if there are several. */
+/* The report's warnings but for any that the headline repeats; then each run's, under its name if
+ * there are several. */
 TextList digest_warnings(const Report *report);
 
 /* A new table with a row for each run: its time, and its top finding. */

@@ -7,7 +7,8 @@
 #include "report/page/html.h"
 
 enum {
-    OPTION_CHARACTERS = 40
+    OPTION_CHARACTERS = 40,
+    MOST_ATTEMPTS = 4,
 };
 
 const ChapterLayout document_chapters[CHAPTER_COUNT] = {
@@ -105,9 +106,10 @@ static const char *fill_slot(Document *document, const char *at, Buffer *out)
     return at + 1;
 }
 
-void document_write(const Report *report, const char *markdown, const char *json, Buffer *out)
+/* Takes a document of which only the members up to `room` are set. */
+static void assemble(Document document, Buffer *out)
 {
-    Document document = {.report = report, .markdown = markdown, .json = json};
+    const Report *report = document.report;
     document.chapters = memory_new(report->run_count + 1, sizeof *document.chapters);
     document.left_out = memory_new(report->run_count, sizeof *document.left_out);
     exhibits_prepare(&document);
@@ -123,4 +125,19 @@ void document_write(const Report *report, const char *markdown, const char *json
     free(document.chapters);
     free(document.left_out);
     html_table_free_lexicon(&document.lexicon);
+}
+
+/* What a table adds is known only once it is written, so a page that comes out too large is made
+ * again with less room. */
+void document_write(const Report *report, const char *markdown, const char *json, Buffer *out)
+{
+    const double most_bytes = config_number(report->options->config, "page.most_bytes");
+    Document document = {.report = report, .markdown = markdown, .json = json, .room = most_bytes};
+    for (int attempt = 1;; attempt++) {
+        assemble(document, out);
+        if ((double)out->length <= most_bytes || attempt == MOST_ATTEMPTS || document.room <= 0)
+            return;
+        document.room -= attempt * ((double)out->length - most_bytes + most_bytes / 32);
+        buffer_clear(out);
+    }
 }

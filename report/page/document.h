@@ -15,13 +15,14 @@ extern const ChapterLayout document_chapters[CHAPTER_COUNT];
 typedef struct {
     const Report *report;
     const char *markdown, *json; /* the page carries these as downloads */
+    double room;                 /* in bytes, for the chapters and the lexicon */
     Lexicon lexicon;
     Buffer (*chapters)[CHAPTER_COUNT]; /* the exhibits of each run, and after those of ALL_RUNS */
     bool *left_out;                    /* for each run: there was no room for its exhibits */
     bool has_chapter[CHAPTER_COUNT];
 } Document;
 
-/* Appends the whole page to `out`. */
+/* Writes the whole page into `out`, which is empty. */
 void document_write(const Report *report, const char *markdown, const char *json, Buffer *out);
 
 /* Opens the element that is shown while this run is the chosen one; `classes` may be "". */

@@ -155,7 +155,7 @@ static size_t prepare_run(Document *document, size_t run, double room)
 void exhibits_prepare(Document *document)
 {
     const Report *report = document->report;
-    const double room = config_number(report->options->config, "page.most_bytes");
+    const double room = document->room;
     size_t *order = digest_run_order(report);
     size_t bytes = prepare_run(document, ALL_RUNS, room / 2);
     size_t last_bytes = 0;

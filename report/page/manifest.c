@@ -50,7 +50,8 @@ static void write_flag(JsonWriter *writer, const char *flag, const char *value)
 }
 
 /* As an argument vector, which needs no quoting. */
-static void write_command(const Report *report, const char *const *profiles, JsonWriter *writer)
+static void write_command(const Report *report, const char *const *profiles, const char *config,
+                          JsonWriter *writer)
 {
     static const char *const modes[] = {[SCALING_STRONG] = "strong", [SCALING_WEAK] = "weak"};
     const ReportOptions *options = report->options;
@@ -74,12 +75,28 @@ static void write_command(const Report *report, const char *const *profiles, Jso
     write_flag(writer, "--scaling", modes[options->scaling]);
     write_flag(writer, "--scale", scale.text);
     write_flag(writer, "--kernel-names", options->demangled ? "demangled" : NULL);
+    write_flag(writer, "--gate",
+               isnan(options->gate_percent)
+                   ? NULL
+                   : output_text(report->output, "%.15g", options->gate_percent));
+    write_flag(writer, "--config", config);
+    const struct {
+        bool given;
+        const char *flag;
+    } switches[] = {{options->no_kernels, "-nkm"},
+                    {options->no_transfers, "-ntm"},
+                    {options->no_communication, "-ncm"},
+                    {options->no_comparison, "-ncmo"}};
+    for (size_t i = 0; i < COUNT_OF(switches); i++)
+        if (switches[i].given)
+            json_write_text(writer, NULL, switches[i].flag);
     json_end_array(writer);
     buffer_free(&labels);
     buffer_free(&scale);
 }
 
-char *manifest_json(const Report *report, const Manifest *files, const char *const *profiles)
+char *manifest_json(const Report *report, const Manifest *files, const char *const *profiles,
+                    const char *config)
 {
     JsonWriter writer = {.open_depth = 2};
     bool complete = true;
@@ -98,7 +115,7 @@ char *manifest_json(const Report *report, const Manifest *files, const char *con
     }
     json_end_array(&writer);
     if (complete)
-        write_command(report, profiles, &writer);
+        write_command(report, profiles, config, &writer);
     json_begin_array(&writer, "files");
     for (size_t i = 0; i < files->count; i++) {
         json_begin_object(&writer, NULL);

@@ -17,7 +17,9 @@ typedef VECTOR(ManifestFile) Manifest;
 /* The files written so far, the shallowest first. The caller frees `items`. */
 Manifest manifest_of(const Report *report);
 
-/* The document, for the caller to free. `profiles` has a path or NULL for each run. */
-char *manifest_json(const Report *report, const Manifest *files, const char *const *profiles);
+/* The document, for the caller to free. `profiles` has a path or NULL for each run, and
+ * `config` the path of the configuration or NULL. */
+char *manifest_json(const Report *report, const Manifest *files, const char *const *profiles,
+                    const char *config);
 
 #endif

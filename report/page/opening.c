@@ -127,23 +127,24 @@ static void write_clauses(const char *text, const char *open, const char *close,
     free(clause);
 }
 
-/* The top finding of some weight that is not the verdict in other words; or NULL. */
-static const Finding *bottleneck(const Report *report)
+/* Tells the first of these findings that the headline has not. */
+static void write_lead(const Report *report, size_t run, Buffer *out)
 {
     size_t count = 0;
-    const Finding *across = findings_of(report->findings, ALL_RUNS, &count);
-    if (report->scaling && count)
-        return NULL; /* a study's verdict names its largest loss */
-    for (size_t i = 0; i < count; i++)
-        if (!across[i].is_verdict && across[i].severity != SEVERITY_LOW)
-            return &across[i];
-    return findings_of(report->findings, report->run_count - 1, &count);
+    const Finding *findings = findings_of(report->findings, run, &count);
+    size_t first = 0;
+    while (first < count && findings[first].is_verdict)
+        first++;
+    if (first == count)
+        return;
+    buffer_add(out, "<p class=\"lead\"><a href=\"#findings\">Top finding</a>");
+    html_add_between(out, " within “", run == ALL_RUNS ? NULL : report->runs[run].name, "”");
+    html_add_between(out, ": ", findings[first].title, ".</p>\n");
 }
 
 static void write_headline(const Report *report, Buffer *out)
 {
     const char *headline = digest_headline(report);
-    const Finding *top = bottleneck(report);
     if (report->options->output.synthetic)
         buffer_add(out, "<p class=\"synthetic\">" DIGEST_SYNTHETIC "</p>\n");
     if (report->gate) {
@@ -158,11 +159,10 @@ static void write_headline(const Report *report, Buffer *out)
     const bool is_long = first_stop(headline) - headline > LONG_HEADLINE_BYTES;
     write_clauses(headline, is_long ? "<h1 class=\"long\">" : "<h1>", "</h1>\n",
                   "<p class=\"lead\">", "</p>\n", out);
-    if (top && top->title != headline) {
-        buffer_add(out, "<p class=\"lead\"><a href=\"#findings\">Top finding</a>");
-        html_add_between(out, " in “", top->run == ALL_RUNS ? NULL : report->runs[top->run].name,
-                         "”");
-        html_add_between(out, ": ", top->title, ".</p>\n");
+    /* A study's verdict names its largest loss, and a single run's headline is its top finding. */
+    if (report->run_count > 1 && !report->scaling) {
+        write_lead(report, ALL_RUNS, out);
+        write_lead(report, report->run_count - 1, out);
     }
     html_add_between(out, "<p class=\"timed\">", report->timing->timed, "</p>\n");
 }

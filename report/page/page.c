@@ -29,7 +29,7 @@ static void write_manifest(const Report *report, const Manifest *files)
     const char **profiles = memory_new(report->run_count, sizeof *profiles);
     for (size_t run = 0; run < report->run_count; run++)
         profiles[run] = report->runs[run].profile_path;
-    char *json = manifest_json(report, files, profiles);
+    char *json = manifest_json(report, files, profiles, NULL);
     write_text(report, MANIFEST_FILE, json);
     free(json);
     free(profiles);

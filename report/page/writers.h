@@ -14,8 +14,8 @@ char *comment_markdown(const Report *report);
 /* report.json. The caller frees it. */
 char *results_json(const Report *report);
 
-/* Writes the zip of these files, every run's profile and a manifest. It adds the profiles to
- * `files`. */
+/* Writes the zip of these files, the configuration, every run's profile and a manifest. It
+ * adds to `files`. */
 bool bundle_write(const Report *report, Manifest *files, Error *error);
 
 #endif

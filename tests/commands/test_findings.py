@@ -6,7 +6,8 @@ import json
 import re
 from dataclasses import replace
 
-from tests.commands.support import ROOT, TRACES, NavcTest, by_name, needs_shared, read_json
+from tests.commands.support import (ROOT, TRACES, NavcTest, by_name, edit_export, needs_shared,
+                                    read_json)
 from tests.generator import CopyKind, Memory, Trace, write_nsys
 from tests.generator.scenario import STEP, Workload, series_arguments, write_series
 
@@ -95,6 +96,37 @@ class HostRules(FindingsTest):
         trace.processes[0].range("main loop", 0, 100 * MS)
         self.assertIsNone(self.fires("gpu-idle", trace, "high")["subject"])
 
+    def test_a_thread_that_merely_exists_is_not_blamed(self):
+        trace = loop(gap=MS)
+        trace.processes[0].on_thread(7).range("bootstrap", 0, 100 * MS)
+        self.assertNotIn("bootstrap", self.fires("gpu-idle", trace, "high")["evidence"])
+
+    def test_processes_that_take_turns_on_one_gpu_do_not_leave_it_idle(self):
+        def in_turn(*devices):
+            trace = Trace()
+            for turn, device in enumerate(devices):
+                process = trace.process(device=device)
+                for start in range((turn + 1) * MS, 40 * MS, 2 * MS):
+                    process.kernel("k", start, start + MS)
+            return trace
+        self.silent("gpu-idle", in_turn(0, 0))
+        self.fires("gpu-idle", in_turn(0, 1), "high")
+
+    def test_what_precedes_the_steps_is_not_charged_to_them(self):
+        def think(process, start, end):
+            process.range("think", start, end)
+            process.range("step", start - MS - US, end)
+        trace = loop(gap=MS, each=think, names="a")
+        process = trace.processes[0]
+        process.range("set-up", 50 * MS, 400 * MS)
+        process.call("cudaMalloc_v3020", 50 * MS, 400 * MS)
+        process.kernel("a", 400 * MS, 401 * MS)
+        self.assertEqual(self.fires("allocation-stalls", trace, "high")["subject"], "cudaMalloc")
+        findings = self.findings(trace, "--step", "step")
+        self.assertNotIn("allocation-stalls", findings)
+        self.assertEqual(findings["gpu-idle"]["subject"], "think")
+        self.assertAlmostEqual(findings["dominant-kernel"]["stake_ns"], MS, delta=US)
+
     def test_waits_in_mpi_are_not_blamed_for_idleness(self):
         def exchange_then_think(process, start, end):
             process.range("halo", start, start + 3 * MS)
@@ -137,7 +169,10 @@ class HostRules(FindingsTest):
     def test_waiting_for_a_busy_gpu_is_no_problem(self):
         def wait(process, start, _end):
             process.call("cudaStreamSynchronize_v3020", start - 990 * US, start + US)
-        self.silent("host-sync", loop(gap=10 * US, each=wait))
+        trace = loop(gap=10 * US, each=wait)
+        self.silent("host-sync", trace)
+        trace.processes[0].kernel("after a pause", 50 * MS, 51 * MS)
+        self.silent("host-sync", trace)
 
     def test_an_async_copy_blocks_on_pageable_memory_only(self):
         def read_back(host):
@@ -206,7 +241,13 @@ class DeviceRules(FindingsTest):
         finding = self.fires("small-transfers", copies(64), "high")
         self.assertEqual(finding["numbers"]["copies"], 199)
         self.silent("small-transfers", copies(1 << 20))
-        self.silent("small-transfers", copies(64, kernel=10 * MS))
+        self.fires("small-transfers", copies(64, kernel=10 * MS), "low")
+
+    def test_reading_back_a_scalar_is_no_habit_of_small_copies(self):
+        def exchange(process, start, _end):
+            process.copy(start, start + 3 * US, 8, kind=CopyKind.DEVICE_TO_HOST, host=Memory.PINNED)
+            process.copy(start + 3 * US, start + 9 * US, 1 << 20, host=Memory.PINNED)
+        self.silent("small-transfers", loop(kernel=10 * MS, gap=20 * US, count=200, each=exchange))
 
     def test_exposed_communication(self):
         finding = self.fires("exposed-communication", ranks(6, 6, exchange_ms=4), "high")
@@ -232,7 +273,8 @@ class DeviceRules(FindingsTest):
     def test_no_kernels(self):
         trace = Trace()
         trace.process().copy(MS, 2 * MS, 64, launch=(0, US))
-        self.fires("no-kernels", trace, "medium")
+        self.assertIn("1 API call and 1 transfer,",
+                      self.fires("no-kernels", trace, "medium")["evidence"])
         self.silent("no-kernels", trace, "-nkm")
 
     def test_flags_and_thresholds_turn_rules_off(self):
@@ -288,6 +330,7 @@ class ComparisonRules(FindingsTest):
         def loading(gap):
             return loop(gap=gap, each=lambda p, a, b: p.range("load", a, b))
         finding = self.compare(loading(MS), loading(2 * MS))["slowdown"]
+        self.assertIn("because its idle time grew", finding["title"])
         self.assertIn("“load”", finding["evidence"])
 
     def test_repeats_tell_a_slowdown_from_noise(self):
@@ -315,16 +358,42 @@ class ComparisonRules(FindingsTest):
         for cause, workload in (("computation", replace(ideal, serial_ns=3 * MS)),
                                 ("communication", replace(ideal, collective_ns=MS)),
                                 ("uneven load", replace(ideal, imbalance=0.5)),
-                                ("idle", replace(ideal, idle_ns=3 * MS))):
+                                ("idling", replace(ideal, idle_ns=3 * MS))):
             with self.subTest(cause):
-                limits = [f for f in self.study(workload) if "scaling" in f["id"]]
-                self.assertEqual(limits[0]["id"], "scaling-limit")
-                self.assertIn(cause, limits[0]["title"])
+                first, *others = self.study(workload)
+                self.assertEqual(first["id"], "scaling-limit")
+                self.assertIn(cause, first["title"])
+                self.assertNotIn("AllReduce", [f["subject"] for f in others if f["id"] == "grew"])
         self.assertEqual([f for f in self.study(ideal) if "scaling" in f["id"]], [])
 
     def test_negative_scaling(self):
         findings = self.study(Workload(steps=4, collective_ns=8 * MS), sizes=(1, 2, 4))
+        self.assertEqual(findings[0]["id"], "scaling-limit")
         self.assertIn("2 GPU", by_name(findings, "id")["negative-scaling"]["title"])
+
+
+KERNEL, COPY, CALL = (f"CUPTI_ACTIVITY_KIND_{kind}" for kind in ("KERNEL", "MEMCPY", "RUNTIME"))
+IS_NCCL = "shortName IN (SELECT id FROM StringIds WHERE value LIKE 'nccl%')"
+PLANTED = (
+    ("launch-storm", "jacobi", f"""
+        CREATE TEMP TABLE burst AS SELECT * FROM {KERNEL} LIMIT 600;
+        UPDATE burst SET start = (SELECT max(end) FROM {KERNEL}) + rowid * 5000;
+        UPDATE burst SET end = start + 2000;
+        INSERT INTO {KERNEL} SELECT * FROM burst"""),
+    ("host-sync", "train_step2", f"""
+        UPDATE {KERNEL} SET end = start + 5000;
+        INSERT INTO StringIds VALUES (999999, 'cudaDeviceSynchronize_v3020');
+        INSERT INTO {CALL} (start, end, eventClass, globalTid, correlationId, nameId, returnValue)
+        SELECT start, end + 2000, 0, globalPid + 1, 9000000 + rowid, 999999, 0 FROM {KERNEL}"""),
+    ("pageable-transfer", "jacobi", f"UPDATE {COPY} SET dstKind = 0 WHERE copyKind = 2"),
+    ("small-transfers", "cloverleaf", f"UPDATE {COPY} SET bytes = 256, end = start + 1500"),
+    ("exposed-communication", "nccl_2gpu_after",
+     f"UPDATE {KERNEL} SET end = start + 10 * (end - start) WHERE {IS_NCCL}"),
+    ("load-imbalance", "nccl_2gpu_before",
+     f"UPDATE {KERNEL} SET end = start + (end - start) * 13 / 10 WHERE deviceId = 1"),
+    ("lost-events", "train_step2",
+     "UPDATE DIAGNOSTIC_EVENT SET text = 'CUPTI dropped 12 records' WHERE rowid = 1"),
+)
 
 
 @needs_shared
@@ -348,6 +417,14 @@ class RealTraces(FindingsTest):
     def test_hosts_that_wait_for_busy_gpus(self):
         for name in ("tensorrt", "nccl_2gpu_before"):
             self.assertFalse({"host-sync", "gpu-idle", "lost-events"} & set(self.real(name)), name)
+
+    def test_each_planted_fault_is_found_and_the_original_has_none(self):
+        for rule, name, script in PLANTED:
+            with self.subTest(rule=rule, trace=name):
+                self.assertNotIn(rule, self.real(name))
+                edited = edit_export(self.copy_of(TRACES / f"nsys/{name}.sqlite"), script)
+                findings = self.report("-df", edited)["runs"][0]["findings"]
+                self.assertIn(rule, by_name(findings, "id"))
 
     def test_the_rank_with_the_most_work(self):
         self.assertEqual(self.real("halo_np4_whole")["load-imbalance"]["subject"], "rank 1")

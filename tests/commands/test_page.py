@@ -176,6 +176,30 @@ class OtherForms(NavcTest):
         self.assertIn(report["findings"][0]["advice"], text)
         self.assertNotIn("leaves out", text)
 
+    def test_markdown_finds_the_tables_that_it_quotes(self):
+        self.study()
+        text = (self.output / "report.md").read_text(encoding="utf-8")
+        headers = re.findall(r"^\| (.*) \|\n\|:?-", text, re.MULTILINE)
+        for column in ("Efficiency", "Baseline", "Instances"):
+            self.assertTrue(any(column in header for header in headers), (column, headers))
+
+    def test_a_small_remark_is_not_the_headline(self):
+        trace = kernels(["k"])
+        trace.processes[0].copy(0, 1000, 1 << 30)
+        write_nsys(trace, self.folder / "run.sqlite")
+        self.navc("-df", "run.sqlite", *QUICK, "-nkm")
+        report = read_json(self.folder / "output/report.json")
+        self.assertEqual([f["id"] for f in report["runs"][0]["findings"]], ["pageable-transfer"])
+        self.assertEqual(report["headline"],
+                         "No bottleneck stands out: the GPU is busy 100% of the time")
+
+    def test_the_whole_page_keeps_its_limit(self):
+        write_nsys(kernels([f"kernel_{n}" for n in range(200)]), self.folder / "run.sqlite")
+        (self.folder / "small.json").write_text(json.dumps({"page": {"most_bytes": 400_000}}))
+        self.navc("-df", *["run.sqlite"] * 12, "-mdl", ",".join("abcdefghijkl"), *QUICK, "-nsd",
+                  "--config", "small.json")
+        self.assertIn((self.folder / "output/index.html").stat().st_size, range(200_000, 400_001))
+
     def test_small_limits_are_kept_and_admitted(self):
         limits = {"markdown_bytes": 2500, "most_bytes": 1, "most_cells": 30}
         (self.folder / "small.json").write_text(json.dumps({"page": limits}))
@@ -200,7 +224,8 @@ class OtherForms(NavcTest):
         self.assertNotIn("<script", (self.folder / "output/report.md").read_text(encoding="utf-8"))
 
     def test_a_colleague_makes_the_same_report_from_the_bundle(self):
-        self.study("--bundle", "-nsd")
+        (self.folder / "own.json").write_text('{"findings": {"dominant-kernel": {"high": 0.02}}}')
+        self.study("--bundle", "-nsd", "--config", "own.json", "--gate", "2.5", "-ntm")
         received = self.folder / "received"
         with zipfile.ZipFile(self.output / "navc-report.zip") as bundle:
             bundle.extractall(received)
