@@ -63,6 +63,7 @@ typedef struct {
     const ReadRequest *request;
     Capture *capture;
     Database *database;
+    int64_t earliest_ns, latest_ns; /* within the time limit of both zero and the capture's start */
     StringIds *strings;
     ExportWorker *workers;
     NameId copy_names[EXPORT_COPY_KINDS], memset_name;
@@ -124,17 +125,12 @@ static inline int64_t export_process(int64_t global_id)
     return export_or(global_id, 0) >> EXPORT_THREAD_BITS;
 }
 
-static inline bool export_valid_time(int64_t time_ns)
-{
-    return time_ns >= -EVENT_TIME_LIMIT_NS && time_ns <= EVENT_TIME_LIMIT_NS;
-}
-
 /* Starts an event, to be filled in before the next; NULL, and counted, if its times are damaged. */
 static inline Event *export_add(Export *export, int worker, EventKind kind, int64_t start_ns,
                                 int64_t end_ns, int64_t global_id)
 {
     ExportWorker *state = &export->workers[worker];
-    if (start_ns < -EVENT_TIME_LIMIT_NS || end_ns < start_ns || end_ns > EVENT_TIME_LIMIT_NS) {
+    if (start_ns < export->earliest_ns || end_ns < start_ns || end_ns > export->latest_ns) {
         state->damaged_rows++;
         return NULL;
     }

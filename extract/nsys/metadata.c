@@ -9,6 +9,11 @@ typedef struct {
     bool normalised; /* events carry wall-clock times */
 } Metadata;
 
+static bool is_valid_time(int64_t time_ns)
+{
+    return time_ns >= -EVENT_TIME_LIMIT_NS && time_ns <= EVENT_TIME_LIMIT_NS;
+}
+
 /* NULL for NULL; otherwise the caller frees it. */
 static char *copy_text(const Row *row, int column)
 {
@@ -42,7 +47,7 @@ static void take_start_time(void *context, int worker, const Row *row)
 {
     (void)worker;
     Metadata *metadata = context;
-    if (row->value[0] > 0 && export_valid_time(row->value[0]))
+    if (row->value[0] > 0 && is_valid_time(row->value[0]))
         metadata->epoch_ns = number_earliest(metadata->epoch_ns, row->value[0]);
 }
 
@@ -164,7 +169,9 @@ bool metadata_read(Export *export, Error *error)
     VECTOR_SORT(&export->metric_names, cuda_compare_metrics);
     const int64_t start_ns =
         number_add(metadata.normalised ? export_or(metadata.epoch_ns, 0) : 0, metadata.shift_ns);
-    capture->start_ns = export_valid_time(start_ns) ? start_ns : 0;
+    capture->start_ns = is_valid_time(start_ns) ? start_ns : 0;
+    export->earliest_ns = number_max(capture->start_ns, 0) - EVENT_TIME_LIMIT_NS;
+    export->latest_ns = number_min(capture->start_ns, 0) + EVENT_TIME_LIMIT_NS;
     capture->start_epoch_ns = metadata.epoch_ns;
     return true;
 }

@@ -62,10 +62,12 @@ static void take_payload(Export *export, int worker, const Row *row, Text name)
     if (value[JSON] > 0 && fields[PAYLOAD_BYTES] == MISSING && fields[PAYLOAD_RANKS] == MISSING)
         payload_read_json(row->text[JSON], (size_t)value[JSON], fields);
     const bool counts_ranks = fields[PAYLOAD_RANKS] > 0 && fields[PAYLOAD_RANKS] <= INT32_MAX;
-    if ((fields[PAYLOAD_BYTES] < 0 && !counts_ranks) || !export_valid_time(value[START]))
+    if (fields[PAYLOAD_BYTES] < 0 && !counts_ranks)
         return;
     Event *event =
         export_add(export, worker, EVENT_NCCL_CALL, value[START], value[START], value[GLOBAL_ID]);
+    if (!event)
+        return;
     event->name = names_intern(export->request->names, worker, name.bytes, name.length);
     event->communicator = fields[PAYLOAD_COMMUNICATOR];
     event->bytes = fields[PAYLOAD_BYTES];
@@ -118,7 +120,7 @@ static void take_row(void *context, int worker, const Row *row)
     ExportWorker *state = &export->workers[worker];
     const int64_t *value = row->value;
     const int64_t latest_ns = number_max(value[START], value[END]);
-    if (latest_ns <= EVENT_TIME_LIMIT_NS)
+    if (latest_ns <= export->latest_ns)
         state->latest_nvtx_ns = number_max(state->latest_nvtx_ns, latest_ns);
 
     const int64_t type = value[TYPE];

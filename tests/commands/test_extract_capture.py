@@ -54,6 +54,13 @@ class Clocks(ExtractionTest):
                 self.assertEqual(first, self.trace.epoch_ns - 500)
                 self.assertEqual(profile["sources"][0]["capture_ns"], 123_456)
 
+    def test_a_time_too_far_from_the_start_for_a_profile_is_damage(self):
+        self.process.kernel("near", 0, 10)
+        self.process.kernel("far", -(1 << 62) - 5, 10)
+        profile = self.profile(normalized=True)
+        self.assertEqual([entry["name"] for entry in profile["kernels"]], ["near"])
+        self.assert_warns(profile, "damaged")
+
     def test_the_oldest_schema_has_no_wall_clock(self):
         self.process.kernel("k", 0, 10)
         self.assertIsNone(self.profile(year=2021)["origin_epoch_ns"])
