@@ -48,13 +48,17 @@ static void add_slowdown(Report *report, GateCheck check, const Trial *trial, si
 {
     const double change = trial->value / trial->reference - 1;
     Buffer detail = {0};
-    buffer_printf(
-        &detail, "%s is %s %s in \"%s\" than in \"%s\"%s (%s against %s); the limit is %g%%.", what,
-        units_format(fabs(change), UNIT_FRACTION).text, change < 0 ? "shorter" : "longer",
-        check.label, report->groups.items[report->baseline].label,
-        allowance(report, group) > 1 ? " scaled to that size" : "",
-        units_format(trial->value, UNIT_NS).text, units_format(trial->reference, UNIT_NS).text,
-        trial->percent);
+    if (change == 0)
+        buffer_printf(&detail, "%s is the same in \"%s\" as", what, check.label);
+    else
+        buffer_printf(&detail, "%s is %s %s in \"%s\" than", what,
+                      units_format(fabs(change), UNIT_FRACTION).text,
+                      change < 0 ? "shorter" : "longer", check.label);
+    buffer_printf(&detail, " in \"%s\"%s (%s against %s); the limit is %g%%.",
+                  report->groups.items[report->baseline].label,
+                  allowance(report, group) > 1 ? " scaled to that size" : "",
+                  units_format(trial->value, UNIT_NS).text,
+                  units_format(trial->reference, UNIT_NS).text, trial->percent);
     trial_add_noise(&detail, trial, alpha_of(report));
     check.outcome = trial->outcome;
     check.detail = detail.text;

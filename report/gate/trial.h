@@ -21,10 +21,10 @@ typedef struct {
     double percent;          /* by which the value may exceed the reference */
     size_t base_runs, runs;
     RankTest test;
+    bool stands_clear; /* even the fastest run is beyond the limit, and far beyond the noise */
     /* Set by trial_decide: */
     Evidence evidence;
     double p_value; /* NAN where the medians alone decide */
-    bool beyond_limit;
     Outcome outcome;
 } Trial;
 

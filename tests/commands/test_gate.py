@@ -43,6 +43,12 @@ class Verdicts(GateTest):
         self.gate("a,a,b,b", lasting(99, 100, 119, 120), status=3)
         self.assertIn("too few", self.said)
 
+    def test_one_slow_baseline_run_hides_no_regression(self):
+        labels = ",".join("aaaaabbbbb")
+        gate = self.gate(labels, lasting(200, 99, 100, 101, 102, 128, 129, 130, 131, 132), status=3)
+        self.assertAlmostEqual(gate["checks"][0]["p_value"], 19 / 252)
+        self.gate(labels, lasting(200, 85, 100, 101, 102, 110, 120, 130, 131, 132), status=0)
+
     def test_a_run_without_kernels_passes_no_gate(self):
         for script in ("DROP TABLE", "DELETE FROM"):
             good, bad = self.exports(*lasting(100, 100))
