@@ -79,8 +79,8 @@ static Table *rank_table(const Report *report, size_t run)
     for (size_t w = 0; w < timing->workers.count; w++) {
         const Worker *worker = &timing->workers.items[w];
         table_add_text(table, workers_name(report->runs[run].profile, worker).text);
-        for (int p = 0; p < PART_COUNT; p++)
-            table_add_real(table, worker->part_ns[p]);
+        for (TimePart p = 0; p < PART_COUNT; p++)
+            table_add_real(table, timing_shown_ns(timing, p, worker->part_ns[p]));
         table_add_real(table,
                        number_ratio(worker->part_ns[PART_COMPUTE], timing->part_ns[PART_COMPUTE]));
     }
@@ -97,9 +97,15 @@ static Figure *rank_figure(const Report *report, size_t run)
                    block > 1 ? "Each row is the rank with the most compute among its neighbours."
                              : "The rank that the others wait for has the least communication.",
                    (Axis){"", UNIT_NONE, false}, (Axis){"Share of the time", UNIT_FRACTION, false});
-    for (int p = 0; p < PART_COUNT; p++)
+    TimePart parts[PART_COUNT];
+    size_t columns = 0;
+    for (TimePart p = 0; p < PART_COUNT; p++) {
+        if (!timing_can_have(timing, p))
+            continue;
+        parts[columns++] = p;
         figure_add_category(figure,
                             p == PART_COMMUNICATION ? "Exposed comm." : time_parts[p].title);
+    }
     for (size_t first = 0; first < count; first += block) {
         RunTiming neighbours = *timing;
         neighbours.workers.items += first;
@@ -107,8 +113,8 @@ static Figure *rank_figure(const Report *report, size_t run)
         const Worker *worker = workers_busiest(&neighbours);
         figure_add_series(figure, workers_name(report->runs[run].profile, worker).text,
                           COLOUR_PART);
-        for (int p = 0; p < PART_COUNT; p++)
-            figure_add_point(figure, p, worker->part_ns[p] / timing->time_ns);
+        for (size_t c = 0; c < columns; c++)
+            figure_add_point(figure, (double)c, worker->part_ns[parts[c]] / timing->time_ns);
     }
     return figure;
 }

@@ -54,10 +54,7 @@ bool costs_is_nccl(SectionId section, const char *name)
 double costs_sharers(const Report *report, size_t run, SectionId section)
 {
     const RunTiming *timing = &report->timing->runs[run];
-    size_t count = 0;
-    for (size_t w = 0; w < timing->workers.count; w++)
-        count += section_uses[section].on_gpu || !w ||
-                 timing->workers.items[w].process != timing->workers.items[w - 1].process;
+    size_t count = section_uses[section].on_gpu ? timing->workers.count : timing->working_processes;
     if (!count)
         count = report->runs[run].profile->processes.count;
     /* A profile that does not list its GPUs is taken to hold as many as its label says. */

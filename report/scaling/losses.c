@@ -9,7 +9,7 @@
 #define LEAST_BLAME 0.002
 
 const Term scaling_losses[LOSS_COUNT] = {
-    [LOSS_COMPUTATION] = {"computation_ns", "Compute"},
+    [LOSS_COMPUTATION] = {"compute_ns", "Compute"},
     [LOSS_COMMUNICATION] = {"exposed_communication_ns", "Exposed communication"},
     [LOSS_TRANSFERS] = {"transfers_ns", "Transfers"},
     [LOSS_IMBALANCE] = {"imbalance_ns", "Imbalance"},
@@ -52,6 +52,13 @@ void losses_split(const Report *report, size_t group, double kind_ns[LOSS_COUNT]
         for (size_t w = 0; w < run->workers.count; w++)
             add_worker(kind_ns, &run->workers.items[w], busiest, 0.5 / (double)run->workers.count);
     }
+}
+
+bool losses_can_have(const Report *report, Loss loss)
+{
+    const Timing *timing = report->timing;
+    const RunTiming *base = &timing->runs[timing->groups[report->baseline].middle[0]];
+    return loss != LOSS_TRANSFERS || timing_can_have(base, PART_TRANSFERS);
 }
 
 /* Each factor is the ratio of two neighbours in one rising chain of times, from the mean compute to

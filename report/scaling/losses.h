@@ -11,4 +11,7 @@ void losses_explain(const Report *report, ScalingPoint *point);
 /* A configuration's time by the same kinds, adding up to its median; NAN without workers. */
 void losses_split(const Report *report, size_t group, double kind_ns[LOSS_COUNT]);
 
+/* Whether the study's runs can lose time in this way; see timing_can_have. */
+bool losses_can_have(const Report *report, Loss loss);
+
 #endif

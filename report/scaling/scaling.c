@@ -140,15 +140,18 @@ static void add_largest_loss(Buffer *words, const Scaling *scaling, const Scalin
     buffer_add_char(words, ')');
 }
 
-/* The largest size that can be set against the baseline, or NULL. */
+/* Of the sizes that can be set against the baseline, the largest above it or else the smallest
+ * below it; or NULL. */
 static const ScalingPoint *headline_point(const Report *report, const Scaling *scaling)
 {
-    for (size_t i = scaling->points.count; i-- > 0;) {
+    const double base_n = report->timing->groups[report->baseline].count;
+    const ScalingPoint *headline = NULL;
+    for (size_t i = 0; i < scaling->points.count; i++) {
         const ScalingPoint *point = &scaling->points.items[i];
-        if (!isnan(point->speedup) && point->n != report->timing->groups[report->baseline].count)
-            return point;
+        if (!isnan(point->speedup) && (point->n > base_n || (point->n < base_n && !headline)))
+            headline = point;
     }
-    return NULL;
+    return headline;
 }
 
 static char *word_verdict(const Report *report, const Scaling *scaling)
@@ -162,7 +165,7 @@ static char *word_verdict(const Report *report, const Scaling *scaling)
         return buffer_take(&words);
     }
     buffer_printf(&words, " from %.10g to %s: ", base->count, counts_format(report, point->n).text);
-    if (scaling->weak)
+    if (scaling->weak || point->n < base->count)
         buffer_printf(&words, "%s the time",
                       units_format(point->time_ns / base->time.median, UNIT_RATIO).text);
     else if (point->speedup < 1)
@@ -174,6 +177,9 @@ static char *word_verdict(const Report *report, const Scaling *scaling)
                   units_format(point->efficiency, UNIT_FRACTION).text);
     add_largest_loss(&words, scaling, point);
     buffer_add_char(&words, '.');
+    if (point->n < base->count)
+        buffer_printf(&words, " To see what is lost as the size grows, add --baseline \"%s\".",
+                      report->groups.items[point->group].label);
     return buffer_take(&words);
 }
 

@@ -122,7 +122,9 @@ static Figure *stacked_figure(const Report *report, bool lost)
                           sizes, (Axis){"Time", UNIT_NS, false});
     for (size_t i = 0; i < scaling->points.count; i++)
         figure_add_category(figure, report->groups.items[scaling->points.items[i].group].label);
-    for (int k = 0; k < LOSS_COUNT; k++) {
+    for (Loss k = 0; k < LOSS_COUNT; k++) {
+        if (!losses_can_have(report, k))
+            continue;
         figure_add_series(figure, scaling_losses[k].title,
                           k == LOSS_IDLE ? COLOUR_REFERENCE : COLOUR_PART);
         for (size_t i = 0; i < scaling->points.count && (!lost || scaling->fit.sizes > 1); i++) {

@@ -182,8 +182,9 @@ static void add_run(Buffer *lines, const Report *report, size_t run, double n, c
 {
     const RunTiming *timing = &report->timing->runs[run];
     add_line(lines, n, "total", "time_ns", timing->time_ns);
-    for (int p = 0; p < PART_COUNT; p++)
-        add_line(lines, n, "total", time_parts[p].key, timing->part_ns[p]);
+    for (TimePart p = 0; p < PART_COUNT; p++)
+        add_line(lines, n, "total", time_parts[p].key,
+                 timing_shown_ns(timing, p, timing->part_ns[p]));
     for (size_t i = 0; i < names->names.count; i++) {
         const Cost *name = &names->names.items[i];
         const Cost *cost = costs_find(report, run, name->section, name->name);

@@ -3,6 +3,7 @@
 
 #include "report/scaling/costs.h"
 #include "report/scaling/fit.h"
+#include "report/scaling/losses.h"
 #include "report/scaling/scaling_parts.h"
 #include "report/tables/comparison.h"
 
@@ -110,8 +111,8 @@ static Table *loss_table(const Report *report)
             continue;
         add_size(table, report, point);
         table_add_integer(table, point->gap_ns);
-        for (int k = 0; k < LOSS_COUNT; k++)
-            table_add_integer(table, point->loss_ns[k]);
+        for (Loss k = 0; k < LOSS_COUNT; k++)
+            table_add_integer(table, losses_can_have(report, k) ? point->loss_ns[k] : MISSING);
     }
     return table;
 }

@@ -245,13 +245,27 @@ static void check_runs(const Report *report, GroupTiming *group, const Group *me
     }
 }
 
+static void check_work(const Report *report, GroupTiming *group, const Group *members, size_t base)
+{
+    for (size_t i = 0; i < members->runs.count && !group->reason; i++) {
+        const size_t r = members->runs.items[i];
+        const WorkDifference work = work_compare(report, base, r);
+        if (isnan(work.ratio))
+            continue;
+        report->timing->unequal_work = true;
+        group->obstacle = OBSTACLE_UNEQUAL_WORK;
+        group->work_ratio = work.ratio;
+        group->reason = timing_words_unequal(report, base, r, work);
+    }
+}
+
 static void find_obstacle(Report *report, size_t g)
 {
     Timing *timing = report->timing;
     GroupTiming *group = &timing->groups[g];
-    const GroupTiming *baseline = &timing->groups[report->baseline];
-    const size_t base = baseline->middle[0];
-    check_runs(report, group, &report->groups.items[report->baseline], base);
+    const Group *baseline = &report->groups.items[report->baseline];
+    const size_t base = timing->groups[report->baseline].middle[0];
+    check_runs(report, group, baseline, base);
     check_runs(report, group, &report->groups.items[g], base);
     if (group->reason || g == report->baseline || report->options->step)
         return;
@@ -259,15 +273,9 @@ static void find_obstacle(Report *report, size_t g)
         group->obstacle = OBSTACLE_NO_TIME;
         group->reason = text_copy("A sum of kernel times over all GPUs does not show how they "
                                   "scale, and these profiles have no other time.");
-        return;
     }
-    const WorkDifference work = work_compare(report, base, group->middle[0]);
-    if (isnan(work.ratio))
-        return;
-    timing->unequal_work = true;
-    group->obstacle = OBSTACLE_UNEQUAL_WORK;
-    group->work_ratio = work.ratio;
-    group->reason = timing_words_unequal(report, g, work.witness);
+    check_work(report, group, &report->groups.items[g], base);
+    check_work(report, group, baseline, base);
 }
 
 static void compare_group(Report *report, size_t g)
@@ -343,6 +351,16 @@ bool timing_measure(Report *report, Error *error)
     timing->timed = timing_words_timed(report);
     timing->verdict = timing_words_verdict(report);
     return true;
+}
+
+bool timing_can_have(const RunTiming *run, TimePart part)
+{
+    return part != PART_TRANSFERS || !run->workers.count || run->workers.items[0].device;
+}
+
+double timing_shown_ns(const RunTiming *run, TimePart part, double time_ns)
+{
+    return timing_can_have(run, part) ? time_ns : (double)NAN;
 }
 
 void timing_free(Timing *timing)

@@ -53,6 +53,7 @@ typedef struct {
     bool lost_events;
     bool step_ends_early;       /* much of the GPU work that steps launch runs after they end */
     VECTOR(Worker) workers;     /* none where the profile cannot tell how the time was spent */
+    size_t working_processes;   /* how many processes they belong to */
     double part_ns[PART_COUNT]; /* the workers' mean, adding up to time_ns; NAN without workers */
     struct Costs *costs;        /* the same time by name */
 } RunTiming;
@@ -98,6 +99,11 @@ bool timing_measure(Report *report, Error *error);
 
 /* The times of a configuration's runs. The caller frees the items. */
 Sample timing_sample(const Report *report, size_t group);
+
+/* A run without GPUs cannot have transfers. Such a part is zero in sums, but tables and figures
+ * leave it out: what they show is NAN in place of `time_ns`. */
+bool timing_can_have(const RunTiming *run, TimePart part);
+double timing_shown_ns(const RunTiming *run, TimePart part, double time_ns);
 
 /* A column of nanoseconds for each term, and a member for each part. */
 void timing_add_columns(Table *table, const Term *terms, size_t count);

@@ -72,8 +72,8 @@ static Table *run_table(const Report *report)
         table_add_integer(table, run->elapsed_ns);
         table_add_integer(table, run->steps);
         table_add_real(table, run->time_ns);
-        for (int p = 0; p < PART_COUNT; p++)
-            table_add_real(table, run->part_ns[p]);
+        for (TimePart p = 0; p < PART_COUNT; p++)
+            table_add_real(table, timing_shown_ns(run, p, run->part_ns[p]));
     }
     return table;
 }

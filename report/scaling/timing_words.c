@@ -39,14 +39,12 @@ char *timing_words_run(const RunTiming *run, const Profile *profile, const char 
     return buffer_take(&words);
 }
 
-char *timing_words_unequal(const Report *report, size_t group, const char *witness)
+char *timing_words_unequal(const Report *report, size_t base_run, size_t run, WorkDifference work)
 {
-    const double ratio = report->timing->groups[group].work_ratio;
     Buffer words = {0};
     buffer_printf(&words, "The captures hold unequal work: \"%s\" has %s %s %s than \"%s\". ",
-                  report->groups.items[group].label,
-                  units_format(fabs(ratio - 1), UNIT_FRACTION).text, ratio < 1 ? "fewer" : "more",
-                  witness, report->groups.items[report->baseline].label);
+                  report->runs[run].name, units_format(fabs(work.ratio - 1), UNIT_FRACTION).text,
+                  work.ratio < 1 ? "fewer" : "more", work.witness, report->runs[base_run].name);
     if (report->timing->suggested_step)
         buffer_printf(&words, "Compare them per step, with --step \"%s\".",
                       report->timing->suggested_step);
@@ -130,10 +128,12 @@ static void add_noise(Buffer *words, const Report *report, size_t g)
         buffer_printf(words, "; with one run %s side, noise is unknown",
                       base_runs == group->time.count ? "a" : "on one");
     else if (change_of(report, group) == CHANGE_UNTESTABLE)
-        buffer_printf(words,
-                      "; %zu runs against %zu are too few to tell that from noise, which takes %zu "
-                      "a side",
-                      group->time.count, base_runs, sample_runs_needed(alpha / 2));
+        buffer_printf(
+            words,
+            "; %s%zu runs against %zu are too few for a two-sided test, which takes %zu a side",
+            group->test.p_either <= 2 * group->test.least_p ? "their runs do not overlap, but "
+                                                            : "",
+            group->time.count, base_runs, sample_runs_needed(alpha / 2));
     else
         buffer_printf(words, "; over %zu runs against %zu, that is %s (p = %.2g)",
                       group->time.count, base_runs,

@@ -3,12 +3,13 @@
 #define NAVC_REPORT_SCALING_TIMING_WORDS_H
 
 #include "report/scaling/timing.h"
+#include "report/scaling/work.h"
 
 /* RunTiming.timed */
 char *timing_words_run(const RunTiming *run, const Profile *profile, const char *step);
 
-/* GroupTiming.reason for unequal work, where `witness` names what was counted. */
-char *timing_words_unequal(const Report *report, size_t group, const char *witness);
+/* GroupTiming.reason for unequal work. */
+char *timing_words_unequal(const Report *report, size_t base_run, size_t run, WorkDifference work);
 
 /* Timing.timed and Timing.verdict */
 char *timing_words_timed(const Report *report);

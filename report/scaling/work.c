@@ -1,70 +1,153 @@
 #include "report/scaling/work.h"
 
+#include <string.h>
+
 #include "report/scaling/costs.h"
 #include "report/scaling/steps.h"
 #include "report/scaling/timing.h"
 
 #define AGREEING_SHARE 0.9   /* of all launches, whose names must have moved together, */
 #define AGREEING_FACTOR 1.25 /* to within this factor */
-#define ANCHOR_LAUNCHES 10   /* names launched this often, and as often in both runs, */
-#define ANCHOR_SHARE 0.25    /* vouch for equal work if they hold this share of the time */
 #define KEPT_SIZE 0.75       /* pieces that are shared out stay at least this large */
-#define OTHER_SIZE 1.75      /* pieces that differ in size by this factor were cut differently */
+#define SHARING_EXCESS 1.25  /* and grow in total number by at most this factor */
+#define KEPT_BYTES 0.05      /* the data is the same if its size is, to within this share */
+
+/* What kept its count shows that the iterations are as many, if it ran this often and holds this
+ * share of the time. The rarer it is, the likelier that it only sets up. */
+static const struct {
+    double count, share;
+} anchors[] = {{10, 0.25}, {3, 0.5}};
 
 /* Two runs, and the factors on a worker's counts that leave the work equal. */
 typedef struct {
     const Report *report;
     size_t base, run;
     double tolerance;
-    double shared; /* the factor if a fixed list of pieces is shared out; otherwise 1 */
+    double ideal;  /* a worker's share of the problem in the run, over that in the base */
+    double shared; /* the same if a fixed list of pieces is shared out; otherwise 1 */
 } Pair;
 
 /* One name's count on a worker of the run, over that in the base. */
 typedef struct {
     double factor;
-    double launches, time_ns;
+    double count, time_ns;
     bool kept;
 } Vote;
 
-static const GroupTiming *group_of(const Report *report, size_t run)
+typedef VECTOR(Vote) Votes;
+
+static const Section *section_of(const Pair *pair, size_t run, SectionId section)
 {
-    return &report->timing->groups[report->runs[run].group];
+    return &pair->report->runs[run].profile->section[section];
 }
 
 static double size_of(const Report *report, size_t run)
 {
-    const double count = group_of(report, run)->count;
+    const double count = report->timing->groups[report->runs[run].group].count;
     return isnan(count) ? costs_sharers(report, run, SECTION_KERNELS) : count;
 }
 
-/* A worker's compute in the run over that in the base; NAN if the profiles do not tell. */
-static double compute_ratio(const Pair *pair)
+static Pair pair_runs(const Report *report, size_t base, size_t run)
 {
-    const RunTiming *runs = pair->report->timing->runs;
-    return number_ratio(runs[pair->run].part_ns[PART_COMPUTE],
-                        runs[pair->base].part_ns[PART_COMPUTE]);
-}
-
-/* With data parallelism each worker takes fewer steps of the same size. Fewer steps that are also
- * smaller are a shorter capture of a divided domain. */
-static double shared_factor(const Pair *pair)
-{
-    const double factor = size_of(pair->report, pair->base) / size_of(pair->report, pair->run);
-    const double piece = compute_ratio(pair) / factor;
-    if (pair->report->options->scaling == SCALING_WEAK ||
-        (factor < 1 ? piece < KEPT_SIZE : piece > 1 / KEPT_SIZE))
-        return 1;
-    return factor;
+    const RunTiming *runs = report->timing->runs;
+    const double ideal =
+        report->options->scaling == SCALING_WEAK ? 1 : size_of(report, base) / size_of(report, run);
+    /* With data parallelism each worker takes fewer steps of the same size. Fewer steps that are
+     * also smaller are a shorter capture of a divided domain. */
+    const double piece =
+        number_ratio(runs[run].part_ns[PART_COMPUTE], runs[base].part_ns[PART_COMPUTE]) / ideal;
+    const bool divided = ideal < 1 ? piece < KEPT_SIZE : piece > 1 / KEPT_SIZE;
+    const double percent = config_number(report->options->config, "scaling.work_tolerance_percent");
+    return (Pair){report, base, run, percent / 100, ideal, divided ? 1 : ideal};
 }
 
 static bool keeps_count(const Pair *pair, double base, double count)
 {
     if (fabs(count - base) <= pair->tolerance * base)
         return true;
-    /* Pieces do not divide evenly, so a worker of the larger run may get one more or less. */
-    const double rounding = fmax(1, pair->shared);
-    return pair->shared != 1 &&
-           fabs(count - base * pair->shared) <= fmax(rounding, pair->tolerance * count);
+    if (pair->shared == 1)
+        return false;
+    /* Pieces do not divide evenly, and every worker warms up, so the larger run has some more. */
+    const double expected = base * pair->shared;
+    const double excess = pair->shared < 1 ? count / expected : expected / count;
+    return fabs(count - expected) <= fmax(fmax(1, pair->shared), pair->tolerance * count) ||
+           (excess >= 1 && excess <= SHARING_EXCESS);
+}
+
+static double total_ns(const Entry *entry)
+{
+    return (double)stats_total(entry->metric[METRIC_DURATION]);
+}
+
+/* On the mean worker. */
+static double count_of(const Pair *pair, size_t run, SectionId section,
+                       Stats *const metric[METRIC_COUNT])
+{
+    return (double)stats_count(metric[METRIC_DURATION]) / costs_sharers(pair->report, run, section);
+}
+
+/* `other` is NULL if the run lacks the name, and the vote's count is then zero. */
+static Vote cast_vote(const Pair *pair, SectionId section, const Entry *entry, const Entry *other)
+{
+    const double before = count_of(pair, pair->base, section, entry->metric);
+    const double after = other ? count_of(pair, pair->run, section, other->metric) : 0;
+    return (Vote){after / before, fmin(before, after), total_ns(entry),
+                  keeps_count(pair, before, after)};
+}
+
+static Vote vote_on_name(const Pair *pair, SectionId section, const Entry *entry)
+{
+    return cast_vote(pair, section, entry,
+                     profile_find(section_of(pair, pair->run, section), entry->name));
+}
+
+/* The name with the most time among those that `others` lacks, or NULL. */
+static const Entry *longest_own(SectionId id, const Section *section, const Section *others)
+{
+    const Entry *longest = NULL;
+    for (size_t i = 0; i < section->entries.count; i++) {
+        const Entry *entry = &section->entries.items[i];
+        if (!costs_is_nccl(id, entry->name) && !profile_find(others, entry->name) &&
+            (!longest || total_ns(entry) > total_ns(longest)))
+            longest = entry;
+    }
+    return longest;
+}
+
+/* A vote for each repeated name that both runs have. A name that vanished votes too if a new one
+ * took over its count: it was renamed or fused. */
+static Votes gather_votes(const Pair *pair, SectionId section)
+{
+    const Section *base = section_of(pair, pair->base, section);
+    const Section *own = section_of(pair, pair->run, section);
+    Votes votes = {0};
+    for (size_t i = 0; i < base->entries.count; i++) {
+        const Vote vote = vote_on_name(pair, section, &base->entries.items[i]);
+        if (vote.count > 0 && vote.count * fmax(vote.factor, 1 / vote.factor) >= 2 &&
+            !costs_is_nccl(section, base->entries.items[i].name))
+            VECTOR_PUSH(&votes, vote);
+    }
+    const Entry *vanished = longest_own(section, base, own);
+    if (vanished) {
+        const Vote vote = cast_vote(pair, section, vanished, longest_own(section, own, base));
+        if (vote.kept && vote.count >= 2)
+            VECTOR_PUSH(&votes, vote);
+    }
+    return votes;
+}
+
+/* Fusing away most of a swarm of small kernels moves nearly all launches, but not the large. */
+static bool is_anchored(const Vote *votes, size_t count, double whole_ns)
+{
+    for (size_t a = 0; a < COUNT_OF(anchors); a++) {
+        double kept_ns = 0;
+        for (size_t i = 0; i < count; i++)
+            if (votes[i].kept && votes[i].count >= anchors[a].count)
+                kept_ns += votes[i].time_ns;
+        if (kept_ns > anchors[a].share * whole_ns)
+            return true;
+    }
+    return false;
 }
 
 static int compare_votes(const void *left, const void *right)
@@ -72,83 +155,35 @@ static int compare_votes(const void *left, const void *right)
     return COMPARE(((const Vote *)left)->factor, ((const Vote *)right)->factor);
 }
 
-/* Fusing away most of a swarm of small kernels moves nearly all launches, but not the large ones.
- */
-static bool is_anchored(const Vote *votes, size_t count)
+/* The factor by which nearly all counts moved, or NAN. */
+static double common_factor(Votes *votes)
 {
-    double all_ns = 0;
-    double anchors_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        all_ns += votes[i].time_ns;
-        if (votes[i].kept && votes[i].launches >= ANCHOR_LAUNCHES)
-            anchors_ns += votes[i].time_ns;
-    }
-    return anchors_ns > ANCHOR_SHARE * all_ns;
-}
-
-/* The factor by which nearly all launches moved, or NAN. */
-static double common_factor(Vote *votes, size_t count)
-{
-    memory_sort(votes, count, sizeof *votes, compare_votes);
+    VECTOR_SORT(votes, compare_votes);
+    const Vote *items = votes->items;
     double all = 0;
-    for (size_t i = 0; i < count; i++)
-        all += votes[i].launches;
+    double all_ns = 0;
+    for (size_t i = 0; i < votes->count; i++) {
+        all += items[i].count;
+        all_ns += items[i].time_ns;
+    }
     double median = NAN;
     double below = 0;
-    for (size_t i = 0; i < count && below < all / 2; i++) {
-        below += votes[i].launches;
-        median = votes[i].factor;
+    for (size_t i = 0; i < votes->count && below < all / 2; i++) {
+        below += items[i].count;
+        median = items[i].factor;
     }
     double agreeing = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!votes[i].kept && (votes[i].factor > 1) == (median > 1) &&
-            fabs(log(votes[i].factor / median)) <= log(AGREEING_FACTOR))
-            agreeing += votes[i].launches;
-    return agreeing >= AGREEING_SHARE * all ? median : (double)NAN;
+    for (size_t i = 0; i < votes->count; i++)
+        if (!items[i].kept && (items[i].factor > 1) == (median > 1) &&
+            fabs(log(items[i].factor / median)) <= log(AGREEING_FACTOR))
+            agreeing += items[i].count;
+    return agreeing >= AGREEING_SHARE * all && !is_anchored(items, votes->count, all_ns)
+               ? median
+               : (double)NAN;
 }
 
-/* False if the section has no repeated name that both runs share, and so cannot tell. */
-static bool count_votes(const Pair *pair, SectionId section, double *factor)
-{
-    const Report *report = pair->report;
-    const Section *base = &report->runs[pair->base].profile->section[section];
-    const double base_sharers = costs_sharers(report, pair->base, section);
-    const double sharers = costs_sharers(report, pair->run, section);
-    VECTOR(Vote) votes = {0};
-    for (size_t i = 0; i < base->entries.count; i++) {
-        const Entry *entry = &base->entries.items[i];
-        const Entry *other =
-            profile_find(&report->runs[pair->run].profile->section[section], entry->name);
-        if (!other || costs_is_nccl(section, entry->name))
-            continue;
-        const double before = (double)stats_count(entry->metric[METRIC_DURATION]) / base_sharers;
-        const double after = (double)stats_count(other->metric[METRIC_DURATION]) / sharers;
-        if (before > 0 && after > 0 && fmax(before, after) >= 2)
-            VECTOR_PUSH(&votes, (Vote){after / before, fmin(before, after),
-                                       (double)stats_total(entry->metric[METRIC_DURATION]),
-                                       keeps_count(pair, before, after)});
-    }
-    *factor = is_anchored(votes.items, votes.count) ? (double)NAN
-                                                    : common_factor(votes.items, votes.count);
-    free(votes.items);
-    return votes.count > 0;
-}
-
-/* Whether launches changed size against their number, as when a batch is doubled. Captures of one
- * length are fixed windows instead, in which faster launches are also more. */
-static bool was_recut(const Pair *pair, double factor)
-{
-    const RunTiming *runs = pair->report->timing->runs;
-    if (fabs(runs[pair->run].time_ns / runs[pair->base].time_ns - 1) <= pair->tolerance)
-        return false;
-    const double ideal = pair->report->options->scaling == SCALING_WEAK
-                             ? 1
-                             : size_of(pair->report, pair->base) / size_of(pair->report, pair->run);
-    const double size = log(compute_ratio(pair) / ideal / factor);
-    return size * log(factor) < 0 && fabs(size) >= fmax(log(OTHER_SIZE), fabs(log(factor)) / 2);
-}
-
-WorkDifference work_compare(const Report *report, size_t base_run, size_t run)
+/* By the first kind of event that repeats in both runs. */
+static WorkDifference compare_counts(const Pair *pair)
 {
     static const struct {
         SectionId section;
@@ -157,24 +192,103 @@ WorkDifference work_compare(const Report *report, size_t base_run, size_t run)
                      {SECTION_GRAPHS, "graph launches"},
                      {SECTION_NVTX, "ranges"},
                      {SECTION_MPI, "MPI calls"}};
-    Pair pair = {report, base_run, run,
-                 config_number(report->options->config, "scaling.work_tolerance_percent") / 100, 1};
-    pair.shared = shared_factor(&pair);
+    const bool same_size = size_of(pair->report, pair->base) == size_of(pair->report, pair->run);
+    WorkDifference difference = {NAN, NULL};
+    for (size_t i = 0; i < COUNT_OF(witnesses) && !difference.witness; i++) {
+        /* More ranks have more neighbours, and so make more MPI calls for the same work. */
+        if (witnesses[i].section == SECTION_MPI && !same_size)
+            continue;
+        Votes votes = gather_votes(pair, witnesses[i].section);
+        if (votes.count)
+            difference = (WorkDifference){common_factor(&votes), witnesses[i].witness};
+        free(votes.items);
+    }
+    return difference;
+}
+
+static double launch_calls(const Pair *pair, size_t run)
+{
+    const Section *api = section_of(pair, run, SECTION_API);
+    double calls = 0;
+    for (size_t i = 0; i < api->entries.count; i++)
+        if (strstr(api->entries.items[i].name, "LaunchKernel"))
+            calls += count_of(pair, run, SECTION_KERNELS, api->entries.items[i].metric);
+    return calls;
+}
+
+/* Whether calls launch most kernels one by one, and are as many as before. */
+static bool keeps_launch_calls(const Pair *pair)
+{
+    const double before = launch_calls(pair, pair->base);
+    const double kernels = count_of(pair, pair->base, SECTION_KERNELS,
+                                    section_of(pair, pair->base, SECTION_KERNELS)->all);
+    return before > kernels / 2 && keeps_count(pair, before, launch_calls(pair, pair->run));
+}
+
+/* The kernel time that a range or call launches or waits for. Each process's longest wait does not
+ * count, since even a loop that never waits is followed by one. */
+static double driven_ns(const Pair *pair, SectionId section, const Entry *entry)
+{
+    const Stats *durations = entry->metric[METRIC_DURATION];
+    if (section != SECTION_API || !durations || !strstr(entry->name, "Synchronize"))
+        return number_real(entry->tally[TALLY_KERNEL_NS]);
+    return total_ns(entry) -
+           costs_sharers(pair->report, pair->base, section) * number_real(durations->max);
+}
+
+/* Whether the host went as often through a range or call that drives much of the kernel time. */
+static bool keeps_iterations(const Pair *pair, SectionId section)
+{
+    const Section *names = section_of(pair, pair->base, section);
+    const double kernel_ns =
+        (double)stats_total(section_of(pair, pair->base, SECTION_KERNELS)->all[METRIC_DURATION]);
+    for (size_t i = 0; kernel_ns > 0 && i < names->entries.count; i++) {
+        Vote vote = vote_on_name(pair, section, &names->entries.items[i]);
+        vote.time_ns = driven_ns(pair, section, &names->entries.items[i]);
+        if (is_anchored(&vote, 1, kernel_ns))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the large copies of some kind changed size against the number of launches, as when a
+ * batch is doubled. */
+static bool keeps_data(const Pair *pair, double factor)
+{
+    const Section *copies = section_of(pair, pair->base, SECTION_TRANSFERS);
+    if (fabs(log(factor)) < log(AGREEING_FACTOR))
+        return false;
+    for (size_t i = 0; i < copies->entries.count; i++) {
+        const Entry *entry = &copies->entries.items[i];
+        const Entry *other =
+            profile_find(section_of(pair, pair->run, SECTION_TRANSFERS), entry->name);
+        if (!other || !entry->metric[METRIC_SIZE] || !other->metric[METRIC_SIZE] ||
+            cast_vote(pair, SECTION_TRANSFERS, entry, other).kept)
+            continue;
+        const double size = number_ratio(other->metric[METRIC_SIZE]->quantile[QUANTILE_P90],
+                                         entry->metric[METRIC_SIZE]->quantile[QUANTILE_P90]);
+        if (fabs(size * factor / pair->ideal - 1) <= KEPT_BYTES)
+            return true;
+    }
+    return false;
+}
+
+WorkDifference work_compare(const Report *report, size_t base_run, size_t run)
+{
+    const Pair pair = pair_runs(report, base_run, run);
     const char *step = report->timing->suggested_step;
+    WorkDifference counted = compare_counts(&pair);
     if (step) {
         const double before = (double)steps_count(report->runs[base_run].profile, step);
         const double after = (double)steps_count(report->runs[run].profile, step);
-        return (WorkDifference){keeps_count(&pair, before, after) ? (double)NAN : after / before,
-                                "steps"};
+        if (!keeps_count(&pair, before, after))
+            return (WorkDifference){after / before, "steps"};
     }
-    const bool same_size = size_of(report, base_run) == size_of(report, run);
-    for (size_t i = 0; i < COUNT_OF(witnesses); i++) {
-        double factor = NAN;
-        /* More ranks have more neighbours, and so make more MPI calls for the same work. */
-        if ((witnesses[i].section != SECTION_MPI || same_size) &&
-            count_votes(&pair, witnesses[i].section, &factor))
-            return (WorkDifference){was_recut(&pair, factor) ? (double)NAN : factor,
-                                    witnesses[i].witness};
-    }
-    return (WorkDifference){NAN, NULL};
+    /* Fewer kernels for as many calls were not recorded, whatever the host's events suggest. */
+    if (isnan(counted.ratio) || (counted.ratio < 1 && keeps_launch_calls(&pair)))
+        return counted;
+    if (step || keeps_iterations(&pair, SECTION_NVTX) || keeps_iterations(&pair, SECTION_API) ||
+        keeps_data(&pair, counted.ratio))
+        counted.ratio = NAN;
+    return counted;
 }

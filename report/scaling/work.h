@@ -2,8 +2,9 @@
  *
  * A faster or slower program takes another time for as many launches, and a restructured one
  * changes the counts of some names. A longer capture has more of everything. So work is unequal
- * when nearly all counts move by one factor, and sharing the work among more GPUs or cutting it
- * into pieces of another size does not explain that. */
+ * when nearly all counts move by one factor, unless something shows that the program still went
+ * through the same iterations or the same data. Durations alone never show that: half as many
+ * launches of twice the length may be larger batches, or a slower program in a fixed window. */
 #ifndef NAVC_REPORT_SCALING_WORK_H
 #define NAVC_REPORT_SCALING_WORK_H
 

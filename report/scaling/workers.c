@@ -185,8 +185,11 @@ bool workers_measure(RunTiming *run, const Profile *profile, const char *step)
         else if (!run->no_kernels)
             add_ranks(run, profile, within_steps ? step : NULL, whole_ns);
     }
-    for (size_t w = 0; w < run->workers.count; w++)
-        scale_parts(run->workers.items[w].part_ns, run->time_ns);
+    for (size_t w = 0; w < run->workers.count; w++) {
+        Worker *worker = &run->workers.items[w];
+        scale_parts(worker->part_ns, run->time_ns);
+        run->working_processes += !w || worker->process != worker[-1].process;
+    }
     for (int p = 0; p < PART_COUNT; p++) {
         double sum_ns = 0;
         for (size_t w = 0; w < run->workers.count; w++)

@@ -4,7 +4,7 @@
 
 #include "report/scaling/timing.h"
 
-/* Fills `run->workers` and `run->part_ns` from the rest of `run`. `step` may be NULL. Returns false
+/* Fills the workers and parts of `run` from the rest of it. `step` may be NULL. Returns false
  * if it wanted figures from within the steps and had to take the whole run's shares instead. */
 bool workers_measure(RunTiming *run, const Profile *profile, const char *step);
 

@@ -14,8 +14,9 @@ BRIEF = ("--figures", "none", "--tables", "csv", "-nimo", "-ngmo")
 
 
 def loop(kernels: Mapping[str, Sequence[int]], iterations: int = 10, *, step: str | None = None,
-         ranks: int = 1) -> Trace:
-    """Every iteration runs the kernels back to back, each once for each duration listed."""
+         ranks: int = 1, waits: bool = False, batch_bytes: int = 0) -> Trace:
+    """Every iteration runs the kernels back to back, each once for each duration listed. It may
+    copy a batch meanwhile, and end by waiting for the GPU."""
     trace = Trace()
     for rank in range(ranks):
         process = trace.process(rank=rank, device=rank)
@@ -26,6 +27,10 @@ def loop(kernels: Mapping[str, Sequence[int]], iterations: int = 10, *, step: st
                 for duration in durations:
                     process.kernel(name, now, now + duration, launch=(now, now + 100))
                     now += duration
+            if batch_bytes:
+                process.copy(start, start + US, batch_bytes)
+            if waits:
+                process.call("cudaDeviceSynchronize", start + 200, now)
             if step:
                 process.range(step, start, now)
     return trace

@@ -40,7 +40,7 @@ class Planted(StudyTest):
         self.assertAlmostEqual(last["efficiency"], 20 / 5.75 / 4)
         self.assertAlmostEqual(last["karp_flatt"], 0.05)
         self.assertAlmostEqual(study["fit"]["predicted_ns"], 1e6 + 19e6 / 8, delta=1)
-        self.assertEqual(last["losses"], {"computation_ns": 450 * US, "idle_ns": 300 * US,
+        self.assertEqual(last["losses"], {"compute_ns": 450 * US, "idle_ns": 300 * US,
                                           "exposed_communication_ns": 0, "transfers_ns": 0,
                                           "imbalance_ns": 0})
         blamed = last["culprits"][0]
@@ -95,6 +95,8 @@ class Planted(StudyTest):
         self.assertEqual((last["speedup"], last["parallel_efficiency"]), (10 / 8, 5 / 8))
         self.assertAlmostEqual(last["load_balance"], 5 / 7)
         self.assertEqual(last["losses"]["imbalance_ns"], 2 * MS)
+        for stem in ("lost_time", "time_by_run", "time_by_rank"):
+            self.assertEqual({row["Transfers (ns)"] for row in self.table(stem)}, {""})
 
 
 class Sizes(StudyTest):
@@ -120,6 +122,10 @@ class Sizes(StudyTest):
     def test_a_label_that_promises_more_than_the_profile_holds(self):
         self.report("-df", *self.series(), "-mdl", "1 GPU,2 GPU,8 GPU")
         self.assertIn("stands for 8 GPUs, but its profile holds 4", self.said)
+
+    def test_fewer_gpus_than_the_baseline_are_no_slowdown(self):
+        study = self.report("-df", *self.series()[::-1], "-mdl", "4 GPU,2 GPU,1 GPU")["scaling"]
+        self.assertRegex(study["verdict"], 'from 4 to 1 GPU: 4.00× the time.*--baseline "1 GPU"')
 
     def test_a_series_that_looks_weak(self):
         self.compare("1 GPU,2 GPU", [loop({"k": [MS]}, ranks=n) for n in (1, 2)])

@@ -1,7 +1,7 @@
 """What is timed, --step, unequal work and repeats."""
 
 from tests.commands.scaling_support import MS, US, ReportTest, loop
-from tests.commands.support import TRACES, by_name, needs_shared
+from tests.commands.support import TRACES, by_name, edit_export, needs_shared
 from tests.generator import Trace
 from tests.generator.scenario import STEP, Workload, write_run
 
@@ -119,15 +119,59 @@ class UnequalWork(ReportTest):
         self.assertNotIn("unequal", self.said)
 
     def test_a_fixed_window_does_not_hide_a_slowdown(self):
-        slower = loop({"a": [600 * US], "b": [200 * US]}, 10)
-        self.assertEqual(self.second("a,b", [loop(PAIR, 20), slower])["obstacle"], "unequal_work")
+        slower = {"a": [600 * US], "b": [200 * US]}
+        for iterations in (10, 9):
+            traces = [loop(PAIR, 20, batch_bytes=1000), loop(slower, iterations, batch_bytes=1000)]
+            self.assertEqual(self.second("a,b", traces)["obstacle"], "unequal_work")
+
+    def test_larger_batches_of_the_same_data_are_equal_work(self):
+        larger = loop({"a": [750 * US], "b": [250 * US]}, 4, batch_bytes=5000)
+        self.assertEqual(self.second("a,b", [loop(PAIR, 20, batch_bytes=1000), larger])["speedup"],
+                         2)
+
+    def test_as_many_waits_vouch_for_more_kernels_in_each_iteration(self):
+        doubled = {name: durations * 2 for name, durations in PAIR.items()}
+        self.compare("a,b", [loop(PAIR, waits=True), loop(doubled, waits=True)], "--gate", 5,
+                     status=3)
+        self.compare("a,b", [loop(PAIR, waits=True), loop(PAIR, 20, waits=True)], "--gate", 5,
+                     status=4)
+
+    def test_as_many_graph_launches_vouch_for_any_number_of_nodes(self):
+        traces = [Trace(), Trace()]
+        for trace, nodes in zip(traces, (4, 2)):
+            process = trace.process()
+            for start in range(MS, MS + 10 * nodes * US, nodes * US):
+                process.graph_nodes([("k", start + i * US, start + (i + 1) * US)
+                                     for i in range(nodes)], launch=(start - 100, start))
+        self.assertEqual(self.second("a,b", traces)["speedup"], 2)
+
+    def test_waits_before_and_after_a_loop_do_not_vouch_for_it(self):
+        traces = [loop(PAIR, iterations) for iterations in (20, 10)]
+        for trace, length in zip(traces, (8 * MS, 4 * MS)):
+            for start in range(0, 20 * US, US):
+                trace.processes[0].call("cudaDeviceSynchronize", start, start + 500)
+            trace.processes[0].call("cudaDeviceSynchronize", MS + 200, MS + length)
+        self.assertEqual(self.second("a,b", traces)["obstacle"], "unequal_work")
+
+    def test_kernels_that_were_not_recorded_are_no_speed_up(self):
+        whole, cut = self.exports(*(loop(PAIR, 20, step="step", waits=True) for _ in range(2)))
+        edit_export(cut, f"DELETE FROM CUPTI_ACTIVITY_KIND_KERNEL WHERE start >= {7 * MS}")
+        self.assertEqual(self.report("-df", whole, cut)["timing"]["configurations"][1]["work_ratio"],
+                         0.75)
+
+    def test_one_short_repeat_is_named(self):
+        for lengths, name in (((10, 10, 10, 10, 10, 5), "b"), ((5, 10, 10, 10, 10, 10), "a")):
+            report = self.compare("a,a,a,b,b,b", [loop(PAIR, count) for count in lengths],
+                                  "--gate", 5, status=4)
+            self.assertRegex(report["gate"]["verdict"], f'"{name}[^"]+" has 50.0% fewer')
 
     def test_real_changes_are_seen(self):
         changes = {
             "faster": (loop({"a": [100 * US], "b": [100 * US]}, 20), 2),
             "fused": (loop({"ab": [200 * US]}, 20), 2),
             "one launched twice": (loop({"a": [300 * US] * 2, "b": [200 * US]}, 20), 0.5),
-            "larger batches": (loop({"a": [750 * US], "b": [250 * US]}, 4), 2),
+            "added": (loop({**PAIR, "c": [100 * US] * 4}, 20), 0.5),
+            "removed": (loop({"b": [100 * US]}, 20), 4),
         }
         report = self.compare(",".join(["base", *changes]),
                               [loop(PAIR, 20), *(trace for trace, _ in changes.values())])
@@ -137,6 +181,15 @@ class UnequalWork(ReportTest):
     def test_fusing_half_of_many_small_kernels_is_seen(self):
         traces = [loop({"large": [600 * US], "small": [10 * US] * count}) for count in (40, 20)]
         self.assertEqual(self.second("a,b", traces)["speedup"], 1.25)
+
+    def test_a_few_large_kernels_vouch_for_many_small_ones(self):
+        traces = [loop({"large": [600 * US], "small": [10 * US] * count}, 4) for count in (20, 40)]
+        self.assertEqual(self.second("a,b", traces)["speedup"], 0.8)
+
+    def test_a_fused_kernel_takes_over_the_count_of_its_parts(self):
+        traces = [loop({"a": [100 * US] * 2, "b": [200 * US]}),
+                  loop({"a": [100 * US], "ab": [400 * US]})]
+        self.assertEqual(self.second("a,b", traces)["speedup"], 0.8)
 
     def test_equal_steps_vouch_for_any_number_of_launches(self):
         doubled = {name: durations * 2 for name, durations in PAIR.items()}
@@ -154,6 +207,10 @@ class UnequalWork(ReportTest):
             report = self.compare("a,b,c,d,e", series, "--scale", "1,4,4,4,4")
             self.assertEqual([other["obstacle"] for other in report["timing"]["configurations"]],
                              [None] * 4 + ["unequal_work"])
+
+    def test_shared_batches_with_a_warm_up_on_every_gpu(self):
+        traces = [loop(PAIR, 4 + 80), loop(PAIR, 4 + 20, ranks=4)]
+        self.assertEqual(self.second("1 GPU,4 GPU", traces)["speedup"], 3.5)
 
     @needs_shared
     def test_real_captures(self):
@@ -190,7 +247,7 @@ class Repeats(ReportTest):
 
     def test_too_few_say_so(self):
         timing, names = self.repeats(2)
-        self.assertIn("too few", timing["verdict"])
+        self.assertIn("do not overlap, but 2 runs against 2 are too few", timing["verdict"])
         self.assertEqual(names["slow"]["Verdict"], "too few repeats to tell")
 
     def test_one_run_a_side(self):
