@@ -44,13 +44,16 @@ static void relay(const char *folder, const char *name, FILE *stream)
     text_list_free(&lines);
 }
 
-/* The status is the one that the job's script wrote: sbatch's own can be 0 for a cancelled job. */
-Status job_logs_relay(const char *folder, const char *report_id, Error *error)
+/* The status is the one that the job's script wrote: sbatch's own can be 0 for a cancelled job.
+ * Where that could not be written or read, only a gate's verdict is taken from sbatch. */
+Status job_logs_relay(const char *folder, const char *report_id, int sbatch_status, Error *error)
 {
     relay(folder, "report.log", stderr);
     relay(folder, "report.out", stdout);
     TextList written = read_lines(folder, "status");
-    const int64_t status = written.count ? json_integer_of_text(written.items[0]) : MISSING;
+    int64_t status = written.count ? json_integer_of_text(written.items[0]) : MISSING;
+    if (status == MISSING && sbatch_status >= STATUS_REGRESSION)
+        status = sbatch_status;
     text_list_free(&written);
     const bool known = status >= STATUS_DONE && status <= STATUS_INCOMPARABLE;
     error_set(error, "the report job, %s, %s; the logs are in %s", report_id,

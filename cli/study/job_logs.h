@@ -6,7 +6,7 @@
 #include "cli/study/study_state.h"
 
 /* Once the report job has ended: shows its output, and returns its status. */
-Status job_logs_relay(const char *folder, const char *report_id, Error *error);
+Status job_logs_relay(const char *folder, const char *report_id, int sbatch_status, Error *error);
 
 /* In the report job: checks that the study is still the one that was submitted, and adds to
  * `failures` why each pending input has no profile. */

@@ -29,7 +29,8 @@ typedef struct {
 typedef struct {
     char *path, *script;
     TextList command;
-    char *id; /* once submitted */
+    char *id;        /* once submitted */
+    int exit_status; /* sbatch's, which with --wait is the job's */
 } Job;
 
 static void add_setting(Buffer *settings, const char *name, const char *value)
@@ -195,6 +196,7 @@ static bool submit_job(Job *job, bool dry_run, Error *error)
     if (spawn_run(&(SpawnRequest){.arguments = command}, &result, error))
         error_set(error, "sbatch printed no job id for %s", job->path);
     job->id = find_job_id(result.out.text);
+    job->exit_status = result.exit_status;
     spawn_result_free(&result);
     return job->id != NULL;
 }
@@ -238,8 +240,13 @@ static bool submit_array(const Submission *submission, Job *array, Error *error)
 {
     const bool dry_run = submission->study->dry_run;
     *array = make_extract_job(submission);
-    if (!submit_job(array, dry_run, error))
+    if (!submit_job(array, dry_run, error)) {
+        const Error cause = *error;
+        if (strstr(cause.message, "Invalid job array"))
+            error_set(error, "%s; set \"slurm.array_limit\" to the cluster's MaxArraySize",
+                      cause.message);
         return false;
+    }
     if (!dry_run) {
         printf("Submitted the extractions as job %s, an array of %zu\n", array->id,
                submission->task_count);
@@ -278,7 +285,7 @@ static Status submit_jobs(const Submission *submission, char **arguments, Error 
         !submit_report(submission, arguments, array.id, &report, error))
         study_state_mark_failed(submission->state, &(TextList){0}, error);
     else if (study->wait && !study->dry_run)
-        status = job_logs_relay(submission->folder, report.id, error);
+        status = job_logs_relay(submission->folder, report.id, report.exit_status, error);
     else
         status = STATUS_DONE;
     free_job(&array);

@@ -12,6 +12,15 @@ enum {
     SHORT_COMMIT_LENGTH = 7,
 };
 
+/* The size that an entry's efficiencies refer to, or NAN. */
+static double reference_size(const HistoryEntry *entry)
+{
+    for (size_t i = 0; i < entry->points.count; i++)
+        if (entry->points.items[i].efficiency == 1)
+            return entry->points.items[i].n;
+    return NAN;
+}
+
 double trends_value(const Trends *trends, size_t entry, size_t group, TrendKind kind)
 {
     const HistoryEntry *earlier = &trends->history->entries.items[entry];
@@ -20,10 +29,11 @@ double trends_value(const Trends *trends, size_t entry, size_t group, TrendKind 
     const HistoryPoint *wanted = &newest->points.items[group];
     if (strcmp(earlier->timed, newest->timed) != 0 || earlier->synthetic != newest->synthetic)
         return NAN;
+    if (kind == TREND_EFFICIENCY && islessgreater(reference_size(earlier), reference_size(newest)))
+        return NAN;
     for (size_t i = 0; i < earlier->points.count; i++) {
         const HistoryPoint *point = &earlier->points.items[i];
-        const bool other_size = point->n < wanted->n || point->n > wanted->n;
-        if (strcmp(point->label, wanted->label) == 0 && !other_size)
+        if (strcmp(point->label, wanted->label) == 0 && !islessgreater(point->n, wanted->n))
             return kind == TREND_TIME ? point->time_ns : point->efficiency;
     }
     return NAN;

@@ -93,6 +93,17 @@ class HistoryTest(NavcTest):
         self.study("--history-gate", 5, step=(), status=4)
         self.assertIn("no earlier entry", (self.folder / "out/gate.md").read_text())
 
+    def test_efficiencies_against_another_size_are_not_compared(self):
+        self.invent_past([1] * 6)
+        history = read_json(self.path)
+        for entry in history["entries"][:3]:
+            entry["points"] = [{**entry["points"][1], "efficiency": 1}]
+        history["entries"][3]["points"][1]["efficiency"] = 0.5
+        history["entries"][4:] = [{**history["entries"][3], "fingerprint": day} for day in "ab"]
+        self.path.write_text(json.dumps(history))
+        self.study()
+        self.assertEqual(list((self.folder / "out/History").glob("lasting_changes*")), [])
+
     def test_a_run_without_kernels_passes_no_gate_and_stores_no_time(self):
         self.invent_past([1, 1])
         for export in (self.folder / "2gpu").glob("*.sqlite"):

@@ -79,6 +79,10 @@ class RealSlurm(CliTest):
         for label in ("1 GPU", "4 GPU", "Combined Statistics"):
             self.assertEqual(*(files_under(self.folder / name / label) for name in (out, "local")))
 
+    def test_an_array_past_the_clusters_limit_names_the_key(self):
+        self.write_study(array_limit=1001)
+        self.assertIn('set "slurm.array_limit"', self.study("--slurm", status=1).stderr)
+
     def test_a_cancelled_array_leaves_no_job_pending(self):
         self.write_study(partition="stopped", report={"partition": "main"})
         self.study("--slurm")

@@ -333,6 +333,9 @@ class Jobs(StudyTest):
                              status=1)
         self.assertEqual(result.stderr.count("stopped before it came to this input"), 3)
 
+    def test_a_verdict_that_the_job_could_not_write_down_comes_from_sbatch(self):
+        self.submit("--wait", script="echo 7; [[ $* == *--array* ]] || exit 3", status=3)
+
     def test_a_killed_extraction_is_explained(self):
         (self.folder / "np2/rank2.sqlite").write_bytes(REPORT_MARK)
         script = SBATCH.replace('bash "$argument"', 'TASK=$BASHPID exec bash "$argument"')
