@@ -9,6 +9,8 @@ enum {
     FEWEST_UNNAMED_STEPS = 3
 };
 
+#define PYTORCH_STEP "ProfilerStep"
+
 /* The shares of a run that a step must hold, with and without a name that says it is one. */
 #define NAMED_SHARE 0.5
 #define UNNAMED_SHARE 0.8
@@ -185,6 +187,15 @@ static double step_share(const Profile *profile, const char *name, bool named)
     return host >= NAMED_SHARE && (isnan(launched) ? host : launched) >= UNNAMED_SHARE ? host : 0;
 }
 
+/* PyTorch marks its own steps, and whatever else repeats is part of one, such as a layer. Python's
+ * frames change their names with every edit. */
+static bool may_be_step(const Section *ranges, const char *name)
+{
+    if (profile_find(ranges, PYTORCH_STEP))
+        return strcmp(name, PYTORCH_STEP) == 0;
+    return strcmp(name, PROFILE_FOLDED_NAME) != 0 && !strstr(name, ".py(");
+}
+
 bool steps_suggest(const Report *report, const char **name, Error *error)
 {
     PatternList patterns = {0};
@@ -197,7 +208,7 @@ bool steps_suggest(const Report *report, const char **name, Error *error)
     *name = NULL;
     for (size_t i = 0; i < ranges->entries.count; i++) {
         const char *candidate = ranges->entries.items[i].name;
-        if (strcmp(candidate, PROFILE_FOLDED_NAME) == 0 ||
+        if (!may_be_step(ranges, candidate) ||
             step_share(report->runs[0].profile, candidate, true) == 0)
             continue;
         const bool named = pattern_list_find(&patterns, bare_name(candidate)) != PATTERN_NO_MATCH;

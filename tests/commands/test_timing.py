@@ -77,6 +77,13 @@ class Steps(ReportTest):
                        saying='did you mean "solver:advance"')
         self.fails("-df", *files, "--step", "solver:advance", saying=("run1", "--trace=nvtx"))
 
+    def test_parts_of_a_pytorch_step_are_not_suggested(self):
+        whole = loop(PAIR, step="layer")
+        whole.processes[0].range("ProfilerStep", MS, 5 * MS)
+        for trace, suggested in ((loop(PAIR, step="layer"), "layer"), (whole, None),
+                                 (loop(PAIR, step="model.py(573): forward"), None)):
+            self.assertEqual(self.compare("a", [trace])["timing"]["suggested_step"], suggested)
+
     def test_a_step_that_only_launches_is_flagged_and_cannot_fool_the_gate(self):
         traces = [Trace(), Trace()]
         for trace, length in zip(traces, (MS, 2 * MS)):
