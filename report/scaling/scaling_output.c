@@ -155,8 +155,12 @@ void scaling_write(const Report *report)
     output_table(report->output, place, "pop_efficiencies", pop_table(report));
     output_table(report->output, place, "lost_time", loss_table(report));
     output_table(report->output, place, "most_to_blame", culprit_table(report));
-    scaling_write_names(report, place);
-    scaling_export(report, place);
+    if (report->scaling->fit.sizes < 2)
+        return;
+    Costs names = scaling_gather_names(report);
+    scaling_write_names(report, place, &names);
+    scaling_export(report, place, &names);
+    free(names.names.items);
 }
 
 static void write_losses(const ScalingPoint *point, JsonWriter *writer)

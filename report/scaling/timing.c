@@ -4,10 +4,10 @@
 
 #include "report/scaling/costs.h"
 #include "report/scaling/counts.h"
+#include "report/scaling/obstacles.h"
 #include "report/scaling/repeats.h"
 #include "report/scaling/steps.h"
 #include "report/scaling/timing_words.h"
-#include "report/scaling/work.h"
 #include "report/scaling/workers.h"
 
 /* The mean step may exceed the median by this factor before the steps are called uneven. */
@@ -145,7 +145,8 @@ static void time_run(Report *report, size_t r, Basis common)
     const Profile *profile = report->runs[r].profile;
     RunTiming *run = &report->timing->runs[r];
     run->steps = MISSING;
-    run->no_kernels = !has_kernels(profile) && !is_cpu_only(profile, step);
+    run->has_kernels = has_kernels(profile);
+    run->no_kernels = !run->has_kernels && !is_cpu_only(profile, step);
     for (size_t s = 0; s < profile->sources.count; s++)
         run->lost_events |= profile->sources.items[s].lost_event_reports > 0;
     if (step) {
@@ -222,68 +223,12 @@ static void time_group(const Report *report, size_t g)
     free(times.items);
 }
 
-/* Looks for what keeps one of a group's runs from being set against the run `base`. */
-static void check_runs(const Report *report, GroupTiming *group, const Group *members, size_t base)
-{
-    const RunTiming *runs = report->timing->runs;
-    for (size_t i = 0; i < members->runs.count && !group->reason; i++) {
-        const size_t r = members->runs.items[i];
-        const bool lacks = !has_kernels(report->runs[r].profile);
-        if (runs[r].no_kernels || lacks != !has_kernels(report->runs[base].profile)) {
-            group->obstacle = OBSTACLE_NO_KERNELS;
-            group->reason = text_format("No kernels were recorded in \"%s\".",
-                                        report->runs[lacks ? r : base].name);
-        } else if (!(runs[r].time_ns > 0)) {
-            group->obstacle = OBSTACLE_NO_TIME;
-            group->reason = text_format("\"%s\" holds nothing to time.", report->runs[r].name);
-        } else if (runs[r].basis != runs[base].basis) {
-            group->obstacle = OBSTACLE_NO_TIME;
-            group->reason =
-                text_format("\"%s\" is timed by %s, but \"%s\" by %s.", report->runs[base].name,
-                            runs[base].timed, report->runs[r].name, runs[r].timed);
-        }
-    }
-}
-
-static void check_work(const Report *report, GroupTiming *group, const Group *members, size_t base)
-{
-    for (size_t i = 0; i < members->runs.count && !group->reason; i++) {
-        const size_t r = members->runs.items[i];
-        const WorkDifference work = work_compare(report, base, r);
-        if (isnan(work.ratio))
-            continue;
-        report->timing->unequal_work = true;
-        group->obstacle = OBSTACLE_UNEQUAL_WORK;
-        group->work_ratio = work.ratio;
-        group->reason = timing_words_unequal(report, base, r, work);
-    }
-}
-
-static void find_obstacle(Report *report, size_t g)
-{
-    Timing *timing = report->timing;
-    GroupTiming *group = &timing->groups[g];
-    const Group *baseline = &report->groups.items[report->baseline];
-    const size_t base = timing->groups[report->baseline].middle[0];
-    check_runs(report, group, baseline, base);
-    check_runs(report, group, &report->groups.items[g], base);
-    if (group->reason || g == report->baseline || report->options->step)
-        return;
-    if (timing->runs[base].basis == BASIS_KERNEL_SUM && timing->counted) {
-        group->obstacle = OBSTACLE_NO_TIME;
-        group->reason = text_copy("A sum of kernel times over all GPUs does not show how they "
-                                  "scale, and these profiles have no other time.");
-    }
-    check_work(report, group, &report->groups.items[g], base);
-    check_work(report, group, baseline, base);
-}
-
 static void compare_group(Report *report, size_t g)
 {
     GroupTiming *group = &report->timing->groups[g];
     group->work_ratio = group->speedup = NAN;
     group->test = (RankTest){1, 1, 1};
-    find_obstacle(report, g);
+    obstacles_find(report, g);
     if (group->reason) {
         if (report->run_count > 1)
             text_list_add(&report->warnings, "%s", group->reason);
@@ -294,6 +239,7 @@ static void compare_group(Report *report, size_t g)
         return;
     Sample base = timing_sample(report, report->baseline);
     Sample own = timing_sample(report, g);
+    group->tested = base.count > 1 && own.count > 1;
     group->test = sample_rank_test(&base, &own);
     free(base.items);
     free(own.items);

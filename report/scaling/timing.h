@@ -49,7 +49,8 @@ typedef struct {
     Basis basis;        /* of time_ns */
     char *timed;        /* in words, the same for the same method: "the median step (...)" */
     int64_t steps;      /* instances of the --step range in each process; MISSING without --step */
-    bool no_kernels;    /* none were recorded, and it is not a CPU-only program either */
+    bool has_kernels;
+    bool no_kernels; /* none were recorded, and it is not a CPU-only program either */
     bool lost_events;
     bool step_ends_early;       /* much of the GPU work that steps launch runs after they end */
     VECTOR(Worker) workers;     /* none where the profile cannot tell how the time was spent */
@@ -77,6 +78,7 @@ typedef struct {
     double work_ratio; /* its work over the baseline's where that is unequal; otherwise NAN */
     double speedup;    /* the baseline's median over its own. NAN with an obstacle: then claim no
                           speed-up or slowdown from totals either, only from time per launch */
+    bool tested;       /* there is no obstacle, and both have repeats */
     RankTest test;     /* of the runs' times */
 } GroupTiming;
 

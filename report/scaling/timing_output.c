@@ -16,12 +16,9 @@ static const char *const obstacle_keys[] = {
     [OBSTACLE_UNEQUAL_WORK] = "unequal_work",
 };
 
-/* NAN where there was no test to speak of. */
-static double p_value(const Report *report, const GroupTiming *group)
+static double p_value(const GroupTiming *group)
 {
-    const bool repeated =
-        group->time.count > 1 && report->timing->groups[report->baseline].time.count > 1;
-    return repeated && group->test.least_p < 1 ? group->test.p_either : (double)NAN;
+    return group->tested ? group->test.p_either : (double)NAN;
 }
 
 static Table *configuration_table(const Report *report)
@@ -47,7 +44,7 @@ static Table *configuration_table(const Report *report)
         table_add_real(table, group->time.high);
         table_add_real(table, group->time.confidence);
         table_add_real(table, group->speedup);
-        table_add_real(table, p_value(report, group));
+        table_add_real(table, p_value(group));
         table_add_text(table, timing_words_change(report, g));
     }
     return table;
@@ -198,7 +195,7 @@ static void write_group(const Report *report, size_t g, JsonWriter *writer)
     json_write_real(writer, "high_ns", group->time.high);
     json_write_real(writer, "confidence", group->time.confidence);
     json_write_real(writer, "speedup", group->speedup);
-    json_write_real(writer, "p_value", p_value(report, group));
+    json_write_real(writer, "p_value", p_value(group));
     json_write_text(writer, "change", timing_words_change(report, g));
     json_write_text(writer, "obstacle", obstacle_keys[group->obstacle]);
     json_write_real(writer, "work_ratio", group->work_ratio);

@@ -92,12 +92,6 @@ char *timing_words_timed(const Report *report)
     return buffer_take(&words);
 }
 
-static bool noise_is_known(const Report *report, size_t group)
-{
-    return report->timing->groups[group].time.count > 1 &&
-           report->timing->groups[report->baseline].time.count > 1;
-}
-
 static Change change_of(const Report *report, const GroupTiming *group)
 {
     return repeats_judge(report->options->config, 1 / group->speedup, group->test.p_either,
@@ -114,7 +108,7 @@ const char *timing_words_change(const Report *report, size_t group)
         return "baseline";
     if (timing->obstacle != OBSTACLE_NONE)
         return obstacles[timing->obstacle];
-    if (!noise_is_known(report, group))
+    if (!timing->tested)
         return "noise unknown";
     return repeats_change_titles[change_of(report, timing)];
 }
@@ -124,7 +118,7 @@ static void add_noise(Buffer *words, const Report *report, size_t g)
     const GroupTiming *group = &report->timing->groups[g];
     const size_t base_runs = report->timing->groups[report->baseline].time.count;
     const double alpha = config_number(report->options->config, "repeats.alpha");
-    if (!noise_is_known(report, g))
+    if (!group->tested)
         buffer_printf(words, "; with one run %s side, noise is unknown",
                       base_runs == group->time.count ? "a" : "on one");
     else if (change_of(report, group) == CHANGE_UNTESTABLE)
