@@ -206,6 +206,20 @@ static WorkDifference compare_counts(const Pair *pair)
     return difference;
 }
 
+static double kernel_count(const Pair *pair, size_t run)
+{
+    return count_of(pair, run, SECTION_KERNELS, section_of(pair, run, SECTION_KERNELS)->all);
+}
+
+/* Whether --to, and not the program, ended what was extracted. */
+static bool is_cut_off(const Profile *profile)
+{
+    for (size_t s = 0; profile->window.to_ns != MISSING && s < profile->sources.count; s++)
+        if (profile->sources.items[s].capture_ns > profile->window.to_ns)
+            return true;
+    return false;
+}
+
 static double launch_calls(const Pair *pair, size_t run)
 {
     const Section *api = section_of(pair, run, SECTION_API);
@@ -220,9 +234,8 @@ static double launch_calls(const Pair *pair, size_t run)
 static bool keeps_launch_calls(const Pair *pair)
 {
     const double before = launch_calls(pair, pair->base);
-    const double kernels = count_of(pair, pair->base, SECTION_KERNELS,
-                                    section_of(pair, pair->base, SECTION_KERNELS)->all);
-    return before > kernels / 2 && keeps_count(pair, before, launch_calls(pair, pair->run));
+    return before > kernel_count(pair, pair->base) / 2 &&
+           keeps_count(pair, before, launch_calls(pair, pair->run));
 }
 
 /* The kernel time that a range or call launches or waits for. Each process's longest wait does not
@@ -273,17 +286,33 @@ static bool keeps_data(const Pair *pair, double factor)
     return false;
 }
 
+/* What decides by its number alone: steps, or launches in a window of a fixed length. */
+static WorkDifference compare_totals(const Pair *pair, const char *step)
+{
+    const Profile *base = pair->report->runs[pair->base].profile;
+    const Profile *own = pair->report->runs[pair->run].profile;
+    double before = 0;
+    double after = 0;
+    if (step) {
+        before = (double)steps_count(base, step);
+        after = (double)steps_count(own, step);
+    } else if (is_cut_off(base) || is_cut_off(own)) {
+        before = kernel_count(pair, pair->base);
+        after = kernel_count(pair, pair->run);
+    }
+    return (WorkDifference){keeps_count(pair, before, after) ? (double)NAN
+                                                             : number_ratio(after, before),
+                            step ? "steps" : "kernel launches"};
+}
+
 WorkDifference work_compare(const Report *report, size_t base_run, size_t run)
 {
     const Pair pair = pair_runs(report, base_run, run);
     const char *step = report->timing->suggested_step;
+    const WorkDifference totals = compare_totals(&pair, step);
+    if (!isnan(totals.ratio))
+        return totals;
     WorkDifference counted = compare_counts(&pair);
-    if (step) {
-        const double before = (double)steps_count(report->runs[base_run].profile, step);
-        const double after = (double)steps_count(report->runs[run].profile, step);
-        if (!keeps_count(&pair, before, after))
-            return (WorkDifference){after / before, "steps"};
-    }
     /* Fewer kernels for as many calls were not recorded, whatever the host's events suggest. */
     if (isnan(counted.ratio) || (counted.ratio < 1 && keeps_launch_calls(&pair)))
         return counted;

@@ -131,6 +131,12 @@ class UnequalWork(ReportTest):
             traces = [loop(PAIR, 20, batch_bytes=1000), loop(slower, iterations, batch_bytes=1000)]
             self.assertEqual(self.second("a,b", traces)["obstacle"], "unequal_work")
 
+    def test_a_window_that_ends_the_run_holds_less_of_a_slower_one(self):
+        traces = [loop({"a": [length] * 20, "b": [50 * US] * 100}, 1)
+                  for length in (100 * US, 200 * US)]
+        self.compare("a,b", traces, "--to", "6ms", "--gate", 5, status=4)
+        self.compare("a,b", traces, "--to", "1s", "--gate", 5, status=3)
+
     def test_larger_batches_of_the_same_data_are_equal_work(self):
         larger = loop({"a": [750 * US], "b": [250 * US]}, 4, batch_bytes=5000)
         self.assertEqual(self.second("a,b", [loop(PAIR, 20, batch_bytes=1000), larger])["speedup"],
