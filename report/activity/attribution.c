@@ -21,7 +21,7 @@ static void draw_work_and_idle(const Activity *activity, const char *stem, const
     for (size_t i = 0; i < count; i++)
         figure_add_category(figure, rows[i].name);
     for (size_t s = 0; s < COUNT_OF(series); s++) {
-        figure_add_series(figure, series[s], COLOUR_PART);
+        figure_add_series(figure, series[s], s == 0 ? COLOUR_PART : COLOUR_REFERENCE);
         for (size_t i = 0; i < count; i++)
             figure_add_point(figure, (double)i, rows[i].ns[s]);
     }

@@ -150,7 +150,7 @@ static void draw_gaps(const Activity *activity, const DeviceGap *gaps, size_t co
         figure_new(SHAPE_BARS, "Largest idle gaps",
                    "Each gap is named by when it began, and by the host's range or call during it.",
                    (Axis){"Gap", UNIT_NONE, false}, (Axis){"Idle time", UNIT_NS, false});
-    figure_add_series(figure, "Idle time", COLOUR_PART);
+    figure_add_series(figure, "Idle time", COLOUR_REFERENCE);
     for (size_t i = 0; i < count && i < ACTIVITY_MOST_BARS; i++) {
         const Gap *gap = gaps[i].gap;
         const char *within = gap->range ? gap->range : gap->call;

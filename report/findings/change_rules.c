@@ -37,7 +37,7 @@ static double idle_within(const Report *report, size_t run, const Entry *range)
     return range ? number_ratio(number_real(range->tally[TALLY_IDLE_NS]), shares) : 0;
 }
 
-/* Names the range in which the GPU idles longer in the slower run, if one explains half of that.
+/* Names the deepest range that explains half of the time by which the slower run idles longer.
  * Ranges that launch most of the work, such as the main loop, explain nothing. */
 static void tell_idle_range(const Report *report, Finding *finding, const GroupTiming *slow,
                             const GroupTiming *fast)
@@ -47,21 +47,19 @@ static void tell_idle_range(const Report *report, Finding *finding, const GroupT
     const Section *ranges = &profile->section[SECTION_NVTX];
     const double most_work_ns = totals_of(profile).gpu_ns / 2;
     Blames blames = blame_gather(profile, NODE_RANGE, report->options->step);
-    const char *found = NULL;
-    double most_ns = (slow->part_ns[PART_IDLE] - fast->part_ns[PART_IDLE]) / 2;
     for (size_t i = 0; i < blames.count; i++) {
-        const char *name = blames.items[i].node->name;
-        const double more_ns = idle_within(report, slow->middle[0], profile_find(ranges, name)) -
-                               idle_within(report, fast->middle[0], profile_find(others, name));
-        if (more_ns > most_ns && blames.items[i].gpu_ns <= most_work_ns) {
-            found = name;
-            most_ns = more_ns;
-        }
+ Blame *blame = &blames.items[i];
+        const char *name = blame->node->name;
+        blame->idle_ns = blame->gpu_ns > most_work_ns ? 0 :
+            idle_within(report, slow->middle[0], profile_find(ranges, name)) -
+            idle_within(report, fast->middle[0], profile_find(others, name));
     }
+    const Blame found = blame_deepest(&blames, (slow->part_ns[PART_IDLE] - fast->part_ns[PART_IDLE]) / 2);
+    const double share = config_number(report->options->config, "findings.gpu-idle.wrapper_share");
+    if (found.node)
+        inquiry_say(&finding->evidence, "Within %s, the slower run idles %s longer.",
+                    NAME(blame_wrapper(&profile->tree, found.node, share)->name), TIME(found.idle_ns));
     free(blames.items);
-    if (found)
-        inquiry_say(&finding->evidence, "Within %s, the slower run idles %s longer.", NAME(found),
-                    TIME(most_ns));
 }
 
 /* The verdict gives the size of the change, so this says where it comes from. */

@@ -102,7 +102,7 @@ static void tell_cause(const Cause *cause, Finding *finding)
         inquiry_record(finding, "call_idle_ns", cause->call.idle_ns);
     }
     if (cause->longest) {
-        inquiry_say(&finding->evidence, "The longest gap lasts %s and begins at %s.",
+        inquiry_say(&finding->evidence, "The longest gap lasts %s and begins %s into the trace.",
                     TIME(number_real(cause->longest->duration_ns)),
                     TIME(number_real(cause->longest->start_ns)));
         inquiry_record(finding, "longest_gap_ns", number_real(cause->longest->duration_ns));
@@ -150,9 +150,8 @@ static void advise(const Inquiry *inquiry, const Cause *cause, Finding *finding)
                     NAME(cause->wrapper->name));
     else
         inquiry_say(&finding->advice,
-                    "No one range or call holds much of it. Put NVTX ranges around the host's code "
-                    "between launches, or capture with --sample=process-tree, to see what it does; "
-                    "then overlap that with the GPU's work.");
+                    "The profile does not show what holds the host up. Put NVTX ranges around its code "
+ "between launches, or capture with --sample=process-tree; then overlap that code with the GPU's work.");
 }
 
 void rule_gpu_idle(Inquiry *inquiry)

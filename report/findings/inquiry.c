@@ -2,7 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "common/buffer.h"
 
@@ -102,12 +101,7 @@ Quoted inquiry_quote(const char *name)
 Quoted inquiry_counted(double count, const char *noun)
 {
     Quoted words;
-    const bool ies = count != 1 && text_ends_with(noun, "y");
-    (void)snprintf(words.text, sizeof words.text, "%s %.*s%s", COUNT(count),
-                   (int)strlen(noun) - ies, noun,
-                   ies          ? "ies"
-                   : count == 1 ? ""
-                                : "s");
+    (void)snprintf(words.text, sizeof words.text, "%s %s%s", COUNT(count), noun, count == 1 ? "" : "s");
     return words;
 }
 

@@ -75,7 +75,7 @@ typedef struct {
 
 Quoted inquiry_quote(const char *name);
 
-/* "1 call", "1,200 calls", "2 copies". */
+/* "1 call", "1,200 calls". */
 Quoted inquiry_counted(double count, const char *noun);
 
 /* "12 ms of 80 ms", "of a step of 80 ms", or the same "on the mean rank". */

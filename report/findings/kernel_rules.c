@@ -30,7 +30,12 @@ static void advise_on_kernel(const Inquiry *inquiry, const Entry *kernel, Findin
     const Stats *duration = kernel->metric[METRIC_DURATION];
     const double variants =
         inquiry->report->options->demangled ? 1 : variants_of(inquiry->profile, kernel->name);
-    if (finding->severity == SEVERITY_LOW)
+    const double transfers_ns = totals_section_ns(inquiry->profile, SECTION_TRANSFERS);
+    /* Without devices, as in NAV's files, the rules for transfers cannot tell this. */
+    if (inquiry->totals.devices == 0 && transfers_ns > (double)duration->total)
+        inquiry_say(&finding->advice, "Transfers take longer still, %s: look at those first.",
+                    TIME(transfers_ns));
+    else if (finding->severity == SEVERITY_LOW)
         inquiry_say(&finding->advice, "Kernels are a small part of this run, so see to the larger "
                                       "findings first. After those, this is the kernel to tune.");
     else if (variants > 1)

@@ -44,12 +44,12 @@ static void tell_culprits(Finding *finding, const ScalingPoint *point, Loss loss
             continue;
         if (told++ == 0)
             finding->subject = text_copy(culprit->name);
-        inquiry_say(&finding->evidence, "%s takes %s, against an ideal of %s.", NAME(culprit->name),
-                    TIME(culprit->time_ns),
-                    culprit->ideal_ns > 0 ? TIME(culprit->ideal_ns) : "none");
+        inquiry_say(&finding->evidence, "%s takes %s and would ideally take %s.",
+                    NAME(culprit->name), TIME(culprit->time_ns),
+                    culprit->ideal_ns > 0 ? TIME(culprit->ideal_ns) : "no time");
     }
     if (told && loss == LOSS_COMMUNICATION && point->loss_ns[LOSS_IMBALANCE] > 0)
-        inquiry_say(&finding->evidence, "Calls include waits for the busiest rank, which count "
+        inquiry_say(&finding->evidence, "Such times include waits for the busiest rank, counted "
                                         "as uneven load.");
 }
 
@@ -63,8 +63,8 @@ static void raise_limit(Inquiry *inquiry, const ScalingPoint *point, Loss loss, 
     inquiry_say(&finding->title, "At %s, %s of the time is lost to %s",
                 NAME(inquiry_label(inquiry->report, point->group)), SHARE(finding->stake_share),
                 limits[loss].cause);
-    inquiry_say(&finding->evidence, "That is %s; in all, it takes %s longer than the ideal.",
-                TIME(loss_ns), TIME((double)point->gap_ns));
+    inquiry_say(&finding->evidence, "That is %s, of %s lost in all.", TIME(loss_ns),
+                TIME((double)point->gap_ns));
     tell_culprits(finding, point, loss);
     if (loss == LOSS_IMBALANCE)
         inquiry_say(&finding->evidence, "The load balance is %s.", SHARE(point->pop.load_balance));

@@ -121,6 +121,12 @@ KeyFigures digest_key_figures(const Report *report, size_t run)
     return figures_of_change(report->timing, &report->timing->groups[report->baseline]);
 }
 
+bool digest_is_bottleneck(const Report *report, const Finding *finding)
+{
+    return finding->severity != SEVERITY_LOW ||
+           finding->stake_share >= config_number(report->options->config, "page.headline_share");
+}
+
 const char *digest_headline(const Report *report)
 {
     if (report->run_count > 1 && !comparison_wanted(report))
@@ -131,10 +137,10 @@ const char *digest_headline(const Report *report)
         return report->timing->verdict;
     const Finding *top = findings_top(report);
     const double busy = busy_share(report, 0);
-    /* A remark without a price, or with a small one, is no answer. */
-    if (top && (top->severity != SEVERITY_LOW ||
-                top->stake_share >= config_number(report->options->config, "page.headline_share")))
+    if (top && digest_is_bottleneck(report, top))
         return top->title;
+    if (!report->timing->runs[0].workers.count)
+        return "No findings: this profile lacks the timeline that most rules need";
     if (isnan(busy))
         return "No bottleneck stands out";
     return output_text(report->output, "No bottleneck stands out: the GPU is busy %s of the time",

@@ -21,6 +21,9 @@ typedef struct {
 /* Of one run or, for ALL_RUNS, of the comparison. */
 KeyFigures digest_key_figures(const Report *report, size_t run);
 
+/* False for a remark with no price or a small one, which must not be given as the answer. */
+bool digest_is_bottleneck(const Report *report, const Finding *finding);
+
 /* One sentence: the verdict on several runs, or a single run's top finding. Borrowed. */
 const char *digest_headline(const Report *report);
 

@@ -127,7 +127,7 @@ static void write_clauses(const char *text, const char *open, const char *close,
     free(clause);
 }
 
-/* Tells the first of these findings that the headline has not. */
+/* Tells the first of these findings that the headline has not, if it matters. */
 static void write_lead(const Report *report, size_t run, Buffer *out)
 {
     size_t count = 0;
@@ -135,10 +135,10 @@ static void write_lead(const Report *report, size_t run, Buffer *out)
     size_t first = 0;
     while (first < count && findings[first].is_verdict)
         first++;
-    if (first == count)
+    if (first == count || !digest_is_bottleneck(report, &findings[first]))
         return;
-    buffer_add(out, "<p class=\"lead\"><a href=\"#findings\">Top finding</a>");
-    html_add_between(out, " within “", run == ALL_RUNS ? NULL : report->runs[run].name, "”");
+    buffer_printf(out, "<p class=\"lead\"><a href=\"#findings\">%s</a>", run == ALL_RUNS ? "Top finding" : "Next to look at");
+    html_add_between(out, " in “", run == ALL_RUNS ? NULL : report->runs[run].name, "”");
     html_add_between(out, ": ", findings[first].title, ".</p>\n");
 }
 

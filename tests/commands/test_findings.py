@@ -411,6 +411,14 @@ class RealTraces(FindingsTest):
         self.assertIn("pageable-transfer", self.real("train_step0"))
         self.assertNotIn("pageable-transfer", self.real("train_step2"))
 
+    def test_a_nav_file_does_not_put_a_kernel_before_longer_transfers(self):
+        report = self.report("-jf", TRACES / "nav/saxpy_parsed_stats.json")
+        self.assertIn("Transfers take longer", report["runs"][0]["findings"][0]["advice"])
+
+    def test_a_sleeping_python_thread_is_not_blamed(self):
+        report = self.report("-df", TRACES / "chrome/bert_h100.json.gz")
+        self.assertNotIn("threading.py", report["runs"][0]["findings"][0]["evidence"])
+
     def test_jacobi_has_only_a_dominant_kernel(self):
         self.assertEqual(list(self.real("jacobi")), ["dominant-kernel"])
 
