@@ -5,6 +5,8 @@
 #include "common/index.h"
 #include "report/activity/totals.h"
 
+#define NEARLY_ALL 0.99
+
 /* Each node's idle time, less that within MPI calls: those waits count as communication. */
 static double *idle_outside_mpi(const Tree *tree)
 {
@@ -25,8 +27,8 @@ static double *idle_outside_mpi(const Tree *tree)
 static bool is_bystander(const TreeNode *outermost, const Totals *totals)
 {
     return outermost->gpu_ops <= 0 && (double)outermost->count <= totals->processes &&
-           number_real(outermost->idle_ns) >= 0.99 * totals->idle_ns &&
-           number_real(outermost->host_ns) >= 0.99 * totals->span_ns;
+           number_real(outermost->idle_ns) >= NEARLY_ALL * totals->idle_ns &&
+           number_real(outermost->host_ns) >= NEARLY_ALL * totals->span_ns;
 }
 
 Blames blame_gather(const Profile *profile, NodeKind kind, const char *step)

@@ -48,17 +48,20 @@ static void tell_idle_range(const Report *report, Finding *finding, const GroupT
     const double most_work_ns = totals_of(profile).gpu_ns / 2;
     Blames blames = blame_gather(profile, NODE_RANGE, report->options->step);
     for (size_t i = 0; i < blames.count; i++) {
- Blame *blame = &blames.items[i];
+        Blame *blame = &blames.items[i];
         const char *name = blame->node->name;
-        blame->idle_ns = blame->gpu_ns > most_work_ns ? 0 :
-            idle_within(report, slow->middle[0], profile_find(ranges, name)) -
-            idle_within(report, fast->middle[0], profile_find(others, name));
+        blame->idle_ns = blame->gpu_ns > most_work_ns
+                             ? 0
+                             : idle_within(report, slow->middle[0], profile_find(ranges, name)) -
+                                   idle_within(report, fast->middle[0], profile_find(others, name));
     }
-    const Blame found = blame_deepest(&blames, (slow->part_ns[PART_IDLE] - fast->part_ns[PART_IDLE]) / 2);
+    const Blame found =
+        blame_deepest(&blames, (slow->part_ns[PART_IDLE] - fast->part_ns[PART_IDLE]) / 2);
     const double share = config_number(report->options->config, "findings.gpu-idle.wrapper_share");
     if (found.node)
         inquiry_say(&finding->evidence, "Within %s, the slower run idles %s longer.",
-                    NAME(blame_wrapper(&profile->tree, found.node, share)->name), TIME(found.idle_ns));
+                    NAME(blame_wrapper(&profile->tree, found.node, share)->name),
+                    TIME(found.idle_ns));
     free(blames.items);
 }
 

@@ -149,9 +149,11 @@ static void advise(const Inquiry *inquiry, const Cause *cause, Finding *finding)
                     "kernels first, or move it to another thread.",
                     NAME(cause->wrapper->name));
     else
-        inquiry_say(&finding->advice,
-                    "The profile does not show what holds the host up. Put NVTX ranges around its code "
- "between launches, or capture with --sample=process-tree; then overlap that code with the GPU's work.");
+        inquiry_say(
+            &finding->advice,
+            "The profile does not show what holds the host up. Put NVTX ranges around its code "
+            "between launches, or capture with --sample=process-tree; then overlap that code with "
+            "the GPU's work.");
 }
 
 void rule_gpu_idle(Inquiry *inquiry)

@@ -101,7 +101,8 @@ Quoted inquiry_quote(const char *name)
 Quoted inquiry_counted(double count, const char *noun)
 {
     Quoted words;
-    (void)snprintf(words.text, sizeof words.text, "%s %s%s", COUNT(count), noun, count == 1 ? "" : "s");
+    (void)snprintf(words.text, sizeof words.text, "%s %s%s", COUNT(count), noun,
+                   count == 1 ? "" : "s");
     return words;
 }
 

@@ -12,7 +12,7 @@ void rule_low_range_coverage(Inquiry *inquiry);
 void rule_unequal_work(Inquiry *inquiry);
 void rule_incomparable_runs(Inquiry *inquiry);
 
-/* idle_rule.c and host_rules.c: a host that keeps its GPU waiting. */
+/* idle_rule.c, sync_rule.c and host_rules.c: a host that keeps its GPU waiting. */
 void rule_gpu_idle(Inquiry *inquiry);
 void rule_launch_storm(Inquiry *inquiry);
 void rule_host_sync(Inquiry *inquiry);

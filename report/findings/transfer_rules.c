@@ -58,9 +58,10 @@ void rule_pageable_transfer(Inquiry *inquiry)
     Finding *finding = inquiry_raise_share(inquiry, inquiry_grade_or_low(inquiry, share), share);
     inquiry_say(&finding->title, "Copies move %s to or from pageable host memory",
                 BYTES(pageable.bytes));
-    inquiry_say(&finding->evidence, "Copying takes %s in %s, at %s, which is %s of the GPU's busy time.",
-                TIME(pageable.time_ns), COUNTED(pageable.count, "transfer"), bandwidth(pageable).text,
-                SHARE(number_ratio(copy_ns, totals->busy_ns)));
+    inquiry_say(&finding->evidence,
+                "Copying takes %s in %s, at %s, which is %s of the GPU's busy time.",
+                TIME(pageable.time_ns), COUNTED(pageable.count, "transfer"),
+                bandwidth(pageable).text, SHARE(number_ratio(copy_ns, totals->busy_ns)));
     if (pinned.bytes >= least_bytes)
         inquiry_say(&finding->evidence, "Copies with pinned memory reach %s in the same run.",
                     bandwidth(pinned).text);

@@ -137,7 +137,8 @@ static void write_lead(const Report *report, size_t run, Buffer *out)
         first++;
     if (first == count || !digest_is_bottleneck(report, &findings[first]))
         return;
-    buffer_printf(out, "<p class=\"lead\"><a href=\"#findings\">%s</a>", run == ALL_RUNS ? "Top finding" : "Next to look at");
+    buffer_printf(out, "<p class=\"lead\"><a href=\"#findings\">%s</a>",
+                  run == ALL_RUNS ? "Top finding" : "Next to look at");
     html_add_between(out, " in “", run == ALL_RUNS ? NULL : report->runs[run].name, "”");
     html_add_between(out, ": ", findings[first].title, ".</p>\n");
 }
