@@ -69,26 +69,27 @@ void rule_host_sync(Inquiry *inquiry)
 {
     const Totals *totals = &inquiry->totals;
     const Section *api = &inquiry->profile->section[SECTION_API];
-    const Entry *copy = totals_longest(api, is_async_copy);
-    const double hidden_ns = hidden_wait_ns(inquiry->profile, copy);
-    const bool hidden = hidden_ns > totals->sync_ns;
-    const Entry *call = hidden ? copy : totals_longest(api, is_synchronising);
-    if (!call)
-        return;
-    const double calls = hidden ? (double)call->metric[METRIC_DURATION]->count : totals->sync_calls;
-    const double wait_ns = hidden ? hidden_ns : totals->sync_ns;
     /* Waiting for a busy GPU is harmless. It costs where the queue drains and the GPU stands idle
      * around the call, or where the two take turns, so that the host's work could fill the wait. */
     const double idle_ns = recurring_idle_ns(inquiry);
     const bool take_turns =
         inquiry_share(inquiry, idle_ns, PART_IDLE) >= inquiry_limit(inquiry, "idle_share");
+    /* A wait for every launch is a fault even where other idle time dwarfs its price. */
+    const bool lockstep =
+        take_turns && totals->launches >= inquiry_limit(inquiry, "least_calls") &&
+        totals->sync_calls >= inquiry_limit(inquiry, "calls_per_launch") * totals->launches;
+    const Entry *copy = totals_longest(api, is_async_copy);
+    const double hidden_ns = hidden_wait_ns(inquiry->profile, copy);
+    const bool hidden = !lockstep && hidden_ns > totals->sync_ns;
+    const Entry *call = hidden ? copy : totals_longest(api, is_synchronising);
+    if (!call)
+        return;
+    const double calls = hidden ? (double)call->metric[METRIC_DURATION]->count : totals->sync_calls;
+    const double wait_ns = hidden ? hidden_ns : totals->sync_ns;
     const double drained_ns =
         inquiry_lesser(totals->sync_idle_ns, totals->idle_ns - excused_ns(inquiry));
     const double turns_ns = take_turns ? inquiry_lesser(idle_ns, wait_ns) : 0;
     const double share = inquiry_share(inquiry, fmax(drained_ns, turns_ns), PART_IDLE);
-    /* A wait for every launch is a fault even where other idle time dwarfs its price. */
-    const bool lockstep = take_turns && totals->launches >= inquiry_limit(inquiry, "least_calls") &&
-                          calls >= inquiry_limit(inquiry, "calls_per_launch") * totals->launches;
     if (!(calls >= inquiry_limit(inquiry, "least_calls")) ||
         !(lockstep || inquiry_grade(inquiry, share) != SEVERITY_NONE))
         return;

@@ -2,6 +2,7 @@
  *
  * It is a series of blocks in falling order of importance, and one that does not fit is dropped. */
 #include "report/gate/gate.h"
+#include "report/history/history.h"
 #include "report/page/digest.h"
 #include "report/page/html.h"
 #include "report/page/page.h"
@@ -104,6 +105,9 @@ static void write_opening(Comment *comment)
     add_between(out, "**", digest_headline(report), "**\n\n");
     add_key_figures(out, report, report->run_count == 1 ? 0 : ALL_RUNS);
     add_between(out, "", report->timing->timed, "\n\n");
+    end_block(comment);
+    for (size_t i = 0; report->history && i < report->history->changes.count; i++)
+        add_between(out, "**History:** ", report->history->changes.items[i], "\n\n");
     end_block(comment);
     TextList warnings = digest_warnings(report);
     for (size_t i = 0; i < warnings.count && i < MOST_WARNINGS; i++)

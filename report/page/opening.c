@@ -1,5 +1,6 @@
 /* The top of the page: the answer, the key figures, where the time went, and the findings. */
 #include "report/gate/gate.h"
+#include "report/history/history.h"
 #include "report/page/digest.h"
 #include "report/page/document.h"
 #include "report/page/html.h"
@@ -165,6 +166,9 @@ static void write_headline(const Report *report, Buffer *out)
         write_lead(report, ALL_RUNS, out);
         write_lead(report, report->run_count - 1, out);
     }
+    for (size_t i = 0; report->history && i < report->history->changes.count; i++)
+        html_add_between(out, "<p class=\"lead\">History: ", report->history->changes.items[i],
+                         "</p>\n");
     html_add_between(out, "<p class=\"timed\">", report->timing->timed, "</p>\n");
 }
 

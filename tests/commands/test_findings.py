@@ -380,11 +380,11 @@ PLANTED = (
         UPDATE burst SET start = (SELECT max(end) FROM {KERNEL}) + rowid * 5000;
         UPDATE burst SET end = start + 2000;
         INSERT INTO {KERNEL} SELECT * FROM burst"""),
-    ("host-sync", "train_step2", f"""
+    ("host-sync", "train_step0", f"""
         UPDATE {KERNEL} SET end = start + 5000;
         INSERT INTO StringIds VALUES (999999, 'cudaDeviceSynchronize_v3020');
         INSERT INTO {CALL} (start, end, eventClass, globalTid, correlationId, nameId, returnValue)
-        SELECT start, end + 2000, 0, globalPid + 1, 9000000 + rowid, 999999, 0 FROM {KERNEL}"""),
+        SELECT end - 100, end + 100, 0, globalPid + 1, 9000000 + rowid, 999999, 0 FROM {KERNEL}"""),
     ("pageable-transfer", "jacobi", f"UPDATE {COPY} SET dstKind = 0 WHERE copyKind = 2"),
     ("small-transfers", "cloverleaf", f"UPDATE {COPY} SET bytes = 256, end = start + 1500"),
     ("exposed-communication", "nccl_2gpu_after",

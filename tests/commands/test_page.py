@@ -183,6 +183,24 @@ class OtherForms(NavcTest):
         for column in ("Efficiency", "Baseline", "Instances"):
             self.assertTrue(any(column in header for header in headers), (column, headers))
 
+    def test_a_lasting_change_in_the_history_is_told_at_the_top(self):
+        write_nsys(kernels(["k"]), self.folder / "run.sqlite")
+        (self.folder / "study.json").write_text(
+            json.dumps({"runs": [{"label": "run", "inputs": ["run.sqlite"]}]}))
+        study = ("study", "study.json", "-o", "out", *QUICK)
+        self.navc(*study)
+        history = read_json(self.folder / "out/history.json")
+        today = history["entries"].pop()
+        for day in range(1, 13):
+            point = {**today["points"][0], "time_ns": 5e8 if day <= 6 else 1e9}
+            history["entries"].append({**today, "date": f"2026-03-{day:02}T02:00:00Z",
+                                       "fingerprint": str(day), "points": [point]})
+        (self.folder / "out/history.json").write_text(json.dumps(history))
+        self.navc(*study)
+        for file in ("report.md", "index.html"):
+            self.assertRegex((self.folder / "out" / file).read_text(encoding="utf-8"),
+                             r"(\n\*\*|>)History:.*2026-03-07")
+
     def test_a_small_remark_is_not_the_headline(self):
         trace = kernels(["k"])
         trace.processes[0].copy(0, 1000, 1 << 30)
