@@ -129,11 +129,22 @@ static void pass_number(Cursor *cursor, cJSON *number)
 {
     seek_token(cursor);
     const char *first = cursor->at;
-    while (cursor->at < cursor->end && (isalnum((unsigned char)*cursor->at) || *cursor->at == '.' ||
-                                        *cursor->at == '-' || *cursor->at == '+'))
+    while (cursor->at < cursor->end && *cursor->at != ',' && *cursor->at != ']' &&
+           *cursor->at != '}' && (unsigned char)*cursor->at > ' ')
         cursor->at++;
+    const size_t length = (size_t)(cursor->at - first);
     if (fabs(number->valuedouble) >= LARGEST_EXACT_REAL)
-        number->valuestring = text_repair(first, (size_t)(cursor->at - first));
+        number->valuestring = cJSON_malloc(length + 1);
+    if (number->valuestring)
+        *(char *)mempcpy(number->valuestring, first, length) = '\0';
+}
+
+/* Keys are short, and most differ at once: a call to strcmp would cost more than comparing them. */
+static bool is_same_key(const char *a, const char *b)
+{
+    while (*a && *a == *b)
+        a++, b++;
+    return *a == *b;
 }
 
 /* The first few keys are compared in pairs; `later` takes the rest, so the time stays linear. */
@@ -143,7 +154,7 @@ static bool is_repeated(const cJSON *object, const cJSON *member, Index *later)
     for (int compared = 0; compared < 24; compared++, other = other->next) {
         if (other == member)
             return false;
-        if (other->string[0] == member->string[0] && strcmp(other->string, member->string) == 0)
+        if (is_same_key(other->string, member->string))
             return true;
     }
     const size_t known = later->keys.count;
@@ -168,6 +179,8 @@ static bool pass_value(Cursor *cursor, cJSON *item)
         return pass_string(cursor);
     if (cJSON_IsNumber(item))
         pass_number(cursor, item);
+    if (!item->child)
+        return true;
     Index keys = {0};
     bool ok = true;
     for (cJSON *child = item->child; ok && child; child = child->next)
@@ -232,7 +245,10 @@ cJSON *json_load(const char *path, Error *error)
 
 const cJSON *json_member(const cJSON *object, const char *key)
 {
-    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+    const cJSON *member = cJSON_IsObject(object) ? object->child : NULL;
+    while (member && !is_same_key(member->string, key))
+        member = member->next;
+    return member;
 }
 
 const char *json_text(const cJSON *item)

@@ -2,8 +2,9 @@
  */
 #include <string.h>
 
+#include "common/file.h"
 #include "common/index.h"
-#include "common/json.h"
+#include "common/json_pool.h"
 #include "common/profile_fields.h"
 #include "common/profile_json.h"
 
@@ -399,11 +400,14 @@ static bool check_sorted_entries(const Profile *profile, Error *error)
     return true;
 }
 
-/* Frees `root`, which is NULL if it did not parse. */
-static Profile *profile_of_document(cJSON *root, const char *name, Error *error)
+Profile *profile_parse(const char *text, size_t length, const char *name, Error *error)
 {
-    if (!root)
+    JsonPool pool = {0};
+    const cJSON *root = json_pool_parse(&pool, text, length, name, error);
+    if (!root) {
+        json_pool_free(&pool);
         return NULL;
+    }
     Loader loader = {.error = error};
     Profile *profile = profile_new();
     bool ok = read_document(&loader, root, profile);
@@ -412,7 +416,7 @@ static Profile *profile_of_document(cJSON *root, const char *name, Error *error)
         complete(&loader, profile, name);
         ok = check_places(profile, error);
     }
-    cJSON_Delete(root);
+    json_pool_free(&pool);
     if (ok) {
         profile_sort(profile);
         tree_normalise(&profile->tree, SIZE_MAX);
@@ -427,12 +431,12 @@ static Profile *profile_of_document(cJSON *root, const char *name, Error *error)
     return NULL;
 }
 
-Profile *profile_parse(const char *text, size_t length, const char *name, Error *error)
-{
-    return profile_of_document(json_parse(text, length, name, error), name, error);
-}
-
 Profile *profile_load(const char *path, Error *error)
 {
-    return profile_of_document(json_load(path, error), path, error);
+    Buffer text = {0};
+    Profile *profile = NULL;
+    if (file_read(path, JSON_MOST_BYTES, &text, error))
+        profile = profile_parse(text.text, text.length, path, error);
+    buffer_free(&text);
+    return profile;
 }

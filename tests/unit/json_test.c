@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/config.h"
+#include "common/json_pool.h"
 #include "common/json_stream.h"
 #include "common/text.h"
 
@@ -53,6 +54,27 @@ static void test_integers_are_exact(void **state)
     assert_true(json_integer(json_member(cJSON_GetArrayItem(root, 3), "1")) == -INT64_MAX);
     assert_null(json_text(cJSON_GetArrayItem(root, 1)));
     cJSON_Delete(root);
+}
+
+static void test_a_pool_holds_items_of_any_size(void **state)
+{
+    (void)state;
+    Buffer text = {0};
+    buffer_printf(&text, "{\"long\": \"%0*d\", \"list\": [0", 200000, 7);
+    for (int i = 1; i < 5000; i++)
+        buffer_printf(&text, ",%d", i);
+    buffer_add(&text, "], \"large\": 9007199254740993}");
+    Error error;
+    JsonPool pool = {0};
+    const cJSON *root = json_pool_parse(&pool, text.text, text.length, "a", &error);
+    assert_null(json_pool_parse(&pool, text.text, text.length - 1, "a", &error));
+    assert_says(&error, "truncated");
+    cJSON *own = json_parse(text.text, text.length, "a", &error);
+    assert_true(cJSON_Compare(root, own, true));
+    assert_true(json_integer(json_member(root, "large")) == 9007199254740993);
+    json_pool_free(&pool);
+    cJSON_Delete(own);
+    buffer_free(&text);
 }
 
 static void assert_refused(const char *text, size_t length, const char *saying)
@@ -209,6 +231,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_integers_are_exact),
+        cmocka_unit_test(test_a_pool_holds_items_of_any_size),
         cmocka_unit_test(test_faults_are_named),
         cmocka_unit_test(test_configuration_overlays_the_defaults),
         cmocka_unit_test(test_numbers_never_pass_through_a_double),
