@@ -1,5 +1,6 @@
 /* A Proton file as a profile, so that it can be a run in a report. */
 #include "common/index.h"
+#include "common/kernel_name.h"
 #include "common/proton.h"
 
 static void add_launches(Stats **stats, int64_t count, int64_t total_ns)
@@ -34,6 +35,21 @@ static void add_kernels(Section *section, const Tree *tree)
     free(self);
 }
 
+/* As in a trace's tree. Triton's kernels have names of the user's making, which stay whole. */
+static void shorten_kernel_names(Tree *tree)
+{
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        char *name = tree->nodes.items[i].name;
+        const bool is_cpp = text_starts_with(name, "_Z") || text_starts_with(name, "void ") ||
+                            (strstr(name, "::") && text_ends_with(name, ")"));
+        if (tree->nodes.items[i].kind == NODE_KERNEL && is_cpp) {
+            const JsonSpan own = kernel_name_shorten(name);
+            ((char *)memmove(name, own.text, own.length))[own.length] = '\0';
+        }
+    }
+    tree_normalise(tree, SIZE_MAX);
+}
+
 Profile *proton_profile(const Proton *proton)
 {
     Profile *profile = profile_new();
@@ -44,14 +60,14 @@ Profile *proton_profile(const Proton *proton)
                                             .events = proton->tree.nodes.items[0].gpu_ops});
     for (size_t i = 0; i < proton->warnings.count; i++)
         text_list_add(&profile->warnings, "%s", proton->warnings.items[i]);
-    add_kernels(&profile->section[SECTION_KERNELS], &proton->tree);
-    add_kernels(&profile->section[SECTION_KERNEL_VARIANTS], &proton->tree);
-    profile_sort(profile);
-
     tree_merge(&profile->tree, &proton->tree, 0, SIZE_MAX);
     TreeNode *root = &profile->tree.nodes.items[0];
     free(root->name);
     root->name = text_copy(TREE_ROOT_NAME);
+    add_kernels(&profile->section[SECTION_KERNEL_VARIANTS], &profile->tree);
+    shorten_kernel_names(&profile->tree);
+    add_kernels(&profile->section[SECTION_KERNELS], &profile->tree);
+    profile_sort(profile);
     return profile;
 }
 

@@ -2,6 +2,7 @@
  *
  * Host events go to the sink as they come. GPU work waits for the end, since the launch that tells
  * its process may follow it in the file. */
+#include "common/kernel_name.h"
 #include "extract/events.h"
 #include "extract/kineto/chrome.h"
 #include "extract/kineto/hosts.h"
@@ -173,7 +174,7 @@ static NameId short_name_of(Reader *reader, NameId whole)
         VECTOR_PUSH(&reader->short_names, NAME_NONE);
     NameId *known = &reader->short_names.items[whole];
     if (*known == NAME_NONE)
-        *known = intern(reader, vocabulary_short_name(names_text(reader->request->names, whole)));
+        *known = intern(reader, kernel_name_shorten(names_text(reader->request->names, whole)));
     return *known;
 }
 

@@ -26,9 +26,6 @@ const char *vocabulary_category(EventKind kind);
 const char *vocabulary_copy_name(const char *name, HostMemory *memory);
 void vocabulary_add_copy_title(Buffer *out, const char *copy_name, HostMemory memory);
 
-/* The function's own name, without namespaces, template arguments or parameters; within `name`. */
-JsonSpan vocabulary_short_name(const char *name);
-
 /* Removes a step's number and objects' addresses, so that the instances of one range fold. */
 JsonSpan vocabulary_range_name(JsonSpan name, Buffer *scratch);
 
