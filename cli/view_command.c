@@ -12,7 +12,7 @@
 typedef struct {
     InputOptions input;
     ViewOptions view;
-    bool list, folded, csv;
+    bool ranks, list, folded, csv;
 } Options;
 
 static bool read_metrics(const Flag *flag, const char *value, void *field, Error *error)
@@ -39,11 +39,13 @@ static const Flag view_flags[] = {
      "Show N levels below the root"},
     {"-f --format", "full|file_function_line|function_line|file_function", flag_choice,
      offsetof(Options, view.format), "How to name source frames; default full"},
-    {"--sort", NULL, flag_switch, offsetof(Options, view.filter.sort),
+    {"--sort --print-sorted", NULL, flag_switch, offsetof(Options, view.filter.sort),
      "Order siblings by the first metric, not by when they began"},
     {"--folded", NULL, flag_switch, offsetof(Options, folded),
      "Print folded stacks, for flame graph tools"},
     {"--csv", NULL, flag_switch, offsetof(Options, csv), "Print CSV, in full precision"},
+    {"--ranks", NULL, flag_switch, offsetof(Options, ranks),
+     "All the files are the ranks of one run"},
     {0},
 };
 
@@ -57,8 +59,12 @@ static bool wants_colour(void)
 
 static bool prepare(Options *options, const TextList *operands, Error *error)
 {
-    if (operands->count != 1)
-        return error_usage(error, "view takes one file, or one folder of ranks; %zu were given",
+    if (!operands->count)
+        return error_usage(error, "name the file to view, or a folder of ranks");
+    if (operands->count > 1 && !options->ranks)
+        return error_usage(error,
+                           "view takes one file or folder, not %zu; add --ranks if they are the "
+                           "ranks of one run",
                            operands->count);
     if (options->list + options->folded + options->csv > 1)
         return error_usage(error, "choose one of --list, --folded and --csv");
@@ -120,8 +126,8 @@ static bool view_profile(const Profile *profile, const Options *options, Error *
 static bool view(const TextList *operands, const Options *options, Error *error)
 {
     InputRuns runs = {0};
-    bool ok =
-        run_files_add(&runs, operands->items, 1, false, error) && run_files_check(&runs, error);
+    bool ok = run_files_add(&runs, operands->items, operands->count, options->ranks, error) &&
+              run_files_check(&runs, error);
     const InputFile *file = ok ? runs.items[0].files.items : NULL;
     if (ok && runs.items[0].files.count == 1 && file->format == FORMAT_PROTON)
         ok = view_proton(file->path, options, error);

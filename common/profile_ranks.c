@@ -5,6 +5,7 @@
 
 #include "common/buffer.h"
 #include "common/index.h"
+#include "common/placement.h"
 
 enum {
     MOST_LISTED = 8,
@@ -32,7 +33,21 @@ static void list_item(Buffer *list, size_t *count, char *item)
     free(item);
 }
 
-typedef VECTOR(Process *) Unnumbered;
+typedef struct {
+    Process *process;
+    const char *file;
+    Placement placement;
+} Candidate;
+
+typedef VECTOR(Candidate) Unnumbered;
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const Candidate *a = left;
+    const Candidate *b = right;
+    const int order = placement_compare(&a->placement, &b->placement);
+    return order ? order : COMPARE(a->process, b->process);
+}
 
 static Unnumbered find_unnumbered(Profile *profile)
 {
@@ -47,9 +62,13 @@ static Unnumbered find_unnumbered(Profile *profile)
         has_gpu[process] = source_has_gpu[processes[process].source] = true;
     }
     Unnumbered found = {0};
-    for (size_t i = 0; i < profile->processes.count; i++)
-        if (!stated[processes[i].source] && has_gpu[i] == source_has_gpu[processes[i].source])
-            VECTOR_PUSH(&found, &processes[i]);
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const size_t source = processes[i].source;
+        const char *file = profile->sources.items[source].file;
+        if (!stated[source] && has_gpu[i] == source_has_gpu[source])
+            VECTOR_PUSH(&found, (Candidate){&processes[i], file, placement_of_file(file)});
+    }
+    VECTOR_SORT(&found, compare_candidates);
     free(stated);
     free(source_has_gpu);
     free(has_gpu);
@@ -72,34 +91,66 @@ static Index stated_ranks(const Profile *profile)
     return taken;
 }
 
+/* SGLang's and vLLM's data-parallel replicas each number their own ranks from 0. Their files show
+ * by their names that they are not one rank given twice. */
+static bool are_replicas(const Profile *profile)
+{
+    Index placements = {0};
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        const Placement placement = placement_of_file(profile->sources.items[i].file);
+        if (placement.index[AXIS_DP] != MISSING)
+            index_add(&placements, &placement, sizeof placement);
+    }
+    bool shared = false;
+    Index taken = {0};
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        const int64_t rank = profile->processes.items[i].rank;
+        shared |= rank != MISSING && !claim(&taken, rank);
+    }
+    const bool distinct = placements.keys.count == profile->sources.count;
+    index_free(&placements);
+    index_free(&taken);
+    return shared && distinct;
+}
+
+static bool names_give_free_ranks(const Profile *profile, const Unnumbered *found)
+{
+    Index taken = stated_ranks(profile);
+    bool all_free = true;
+    for (size_t i = 0; all_free && i < found->count; i++)
+        all_free = claim(&taken, profile_rank_in_name(found->items[i].file));
+    index_free(&taken);
+    return all_free;
+}
+
 void profile_assign_ranks(Profile *profile)
 {
+    const bool replicas = are_replicas(profile);
+    for (size_t i = 0; replicas && i < profile->processes.count; i++)
+        profile->processes.items[i].rank = profile->processes.items[i].world_size = MISSING;
     const Unnumbered found = find_unnumbered(profile);
-    const Source *sources = profile->sources.items;
+    const bool by_name = names_give_free_ranks(profile, &found);
     Index taken = stated_ranks(profile);
-    bool by_name = true;
-    for (size_t i = 0; by_name && i < found.count; i++)
-        by_name = claim(&taken, profile_rank_in_name(sources[found.items[i]->source].file));
-    index_free(&taken);
-
-    taken = stated_ranks(profile);
     Buffer list = {0};
     size_t listed = 0;
     int64_t lowest_free = 0;
+    const char *how = by_name ? "from the numbers in" : "in the order of";
     for (size_t i = 0; i < found.count; i++) {
-        const char *file = sources[found.items[i]->source].file;
+        const Candidate *candidate = &found.items[i];
         while (!by_name && !claim(&taken, lowest_free))
             lowest_free++;
-        found.items[i]->rank = by_name ? profile_rank_in_name(file) : lowest_free;
-        list_item(&list, &listed,
-                  text_format("%lld for %s", (long long)found.items[i]->rank, file));
+        const int64_t rank = by_name ? profile_rank_in_name(candidate->file) : lowest_free;
+        candidate->process->rank = rank;
+        list_item(&list, &listed, text_format("%lld for %s", (long long)rank, candidate->file));
+        if (!by_name && placement_is_known(&candidate->placement))
+            how = "in the order of DP, EP, PP and TP in";
     }
     if (found.count)
         text_list_add(&profile->warnings,
-                      PROFILE_RANKS_WARNING "where a trace states none, they were assigned %s: %s",
-                      by_name ? "from the numbers in the file names"
-                              : "in the order of the file names",
-                      list.text);
+                      PROFILE_RANKS_WARNING "%s, they were assigned %s the file names: %s",
+                      replicas ? "as each data-parallel replica has its own"
+                               : "where a trace states none",
+                      how, list.text);
     buffer_free(&list);
     index_free(&taken);
     free(found.items);

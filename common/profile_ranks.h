@@ -10,8 +10,9 @@
 /* Ends the one about missing ranks. */
 #define PROFILE_MISSING_RANKS "only those given are included"
 
-/* Numbers the processes of sources that state no rank, by the "rank N" in each file's name or else
- * in the sources' order, and warns of how. Where some have a GPU, the others stay without. */
+/* Numbers the processes of sources that state no rank, or only one within their replica: by the
+ * "rank N" in each file's name, or else in the order of their placements and then of the sources.
+ * Warns of how. Where some have a GPU, the others stay without. */
 void profile_assign_ranks(Profile *profile);
 
 /* Warns of missing and doubled ranks, and of unlike world sizes. The profile must be sorted. */

@@ -1,6 +1,6 @@
 #include "extract/kineto/hosts.h"
 
-#include "extract/kineto/placement.h"
+#include "common/placement.h"
 
 enum {
     PID_BITS = 24,
@@ -134,34 +134,42 @@ static int compare_placed(const void *left, const void *right)
     return order ? order : COMPARE(a->group, b->group);
 }
 
-/* SGLang's merger keeps only the first file's rank, and a TP number alone is not a world rank. */
+/* SGLang's merger keeps only the first file's rank, data-parallel replicas each have a rank 0, and
+ * a TP number alone is not a world rank. */
 static void number_by_placement(const Hosts *hosts, CaptureRank *ranks, TextList *warnings)
 {
     VECTOR(PlacedGroup) placed = {0};
-    bool stated = false;
+    Index stated = {0};
+    bool shared = false;
     for (size_t group = 0; group < hosts->groups.count; group++) {
         const Placement placement = placement_of_label(index_key(&hosts->labels, group));
-        stated |= ranks[group].rank != MISSING;
+        const size_t known = stated.keys.count;
+        if (ranks[group].rank != MISSING)
+            shared |= index_add(&stated, &ranks[group].rank, sizeof(int64_t)) < known;
         if (placement_is_known(&placement))
             VECTOR_PUSH(&placed, (PlacedGroup){placement, group});
     }
     VECTOR_SORT(&placed, compare_placed);
     Buffer list = {0};
-    for (size_t i = 0; !stated && i < placed.count; i++) {
-        ranks[placed.items[i].group].rank = (int64_t)i;
+    for (size_t i = 0; (shared || !stated.keys.count) && i < placed.count; i++) {
+        CaptureRank *rank = &ranks[placed.items[i].group];
+        *rank =
+            (CaptureRank){.rank = (int64_t)i, .world_size = shared ? MISSING : rank->world_size};
         if (i < LABELS_SHOWN)
             buffer_printf(&list, "%s%zu for %.40s", i ? ", " : "", i,
                           index_key(&hosts->labels, placed.items[i].group));
     }
     if (list.length) {
         char *printable = text_printable(list.text);
-        text_list_add(warnings,
-                      "the merged trace states no ranks, so they were assigned in the order of DP, "
-                      "EP, PP and TP: %s%s",
-                      printable, placed.count > LABELS_SHOWN ? ", ..." : "");
+        text_list_add(
+            warnings,
+            "the merged trace states no distinct ranks, so they were assigned in the order of DP, "
+            "EP, PP and TP: %s%s",
+            printable, placed.count > LABELS_SHOWN ? ", ..." : "");
         free(printable);
     }
     buffer_free(&list);
+    index_free(&stated);
     free(placed.items);
 }
 

@@ -3,7 +3,7 @@
 #define NAVC_EXTRACT_TIMELINE_PART_H
 
 #include "common/log.h"
-#include "extract/kineto/placement.h"
+#include "common/placement.h"
 #include "extract/timeline/sheet.h"
 #include "extract/timeline/timeline.h"
 

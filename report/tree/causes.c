@@ -34,6 +34,7 @@ typedef struct {
     Times *left;      /* for each node, its time that no cause has taken */
     size_t *group_of; /* for each node, its place in `groups`, or NO_GROUP */
     VECTOR(Namesakes) groups;
+    Times bystanders;
     double least_ns;
     Explanation explanation;
 } Search;
@@ -55,6 +56,19 @@ static bool is_opaque(const DiffNode *node)
     return node->status == DIFF_REPLACED || node->status == DIFF_FOLDED;
 }
 
+/* PyTorch also records the stacks of threads that take no part, such as tqdm's monitor. They sleep
+ * for as long as the capture lasts, so their change is an effect and no cause. */
+static bool is_bystander(const Tree *tree, size_t top, size_t size)
+{
+    if (!top || tree->nodes.items[top].parent ||
+        !strstr(tree->nodes.items[top].name, "threading.py"))
+        return false;
+    for (size_t i = top; i < top + size; i++)
+        if (!outline_is_python_frame(tree->nodes.items[i].name))
+            return false;
+    return true;
+}
+
 static void find_namesakes(Search *search, Clock clock)
 {
     const Diff *diff = search->diff;
@@ -64,13 +78,15 @@ static void find_namesakes(Search *search, Clock clock)
     Buffer key = {0};
     for (size_t i = 0; i < diff->tree.nodes.count; i++)
         search->group_of[i] = NO_GROUP;
-    for (size_t i = 0; i < diff->tree.nodes.count; i += is_opaque(&diff->nodes[i]) ? sizes[i] : 1) {
+    bool whole = false;
+    for (size_t i = 0; i < diff->tree.nodes.count; i += whole ? sizes[i] : 1) {
         const DiffNode *node = &diff->nodes[i];
-        Times *own = &search->left[i];
+        const bool bystander = is_bystander(&diff->tree, i, sizes[i]);
+        whole = bystander || is_opaque(node);
+        Times *own = bystander ? &search->bystanders : &search->left[i];
         for (Side side = BEFORE; side < SIDE_COUNT; side++)
-            own->ns[side] =
-                (is_opaque(node) ? node->side[side].ns : node->side[side].self_ns)[clock];
-        if (own->ns[BEFORE] == 0 && own->ns[AFTER] == 0)
+            own->ns[side] += (whole ? node->side[side].ns : node->side[side].self_ns)[clock];
+        if (bystander || (own->ns[BEFORE] == 0 && own->ns[AFTER] == 0))
             continue;
         buffer_clear(&key);
         buffer_printf(&key, "%d%s%c%s", nodes[i].kind, nodes[i].name, '\0',
@@ -171,6 +187,7 @@ static void take_spread_changes(Search *search)
             node->status != DIFF_VANISHED)
             cause->status = "spread";
     }
+    add_times(&search->left[0], search->bystanders);
     memcpy(search->explanation.rest_ns, search->left[0].ns, sizeof search->explanation.rest_ns);
 }
 

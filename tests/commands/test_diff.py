@@ -79,6 +79,20 @@ class DiffTest(NavcTest):
         self.assertEqual((row["Operator"], row["Input Shapes"], row["Operations After"]),
                          ("aten::mm", "[[8, 16]]", "2"))
 
+    def test_a_sleeping_python_thread_is_no_cause(self) -> None:
+        paths = []
+        for name, extra_ns in (("a", 0), ("b", 5000)):
+            trace = Trace()
+            process = trace.process()
+            process.range("load", 0, 1000 + extra_ns)
+            monitor = process.on_thread(process.thread + 1)
+            monitor.range("threading.py(1032): _bootstrap", 0, 9000 + 2 * extra_ns)
+            monitor.range("threading.py(359): wait", 10, 8000 + 2 * extra_ns)
+            paths.append(write_kineto(trace, self.folder / f"{name}.json"))
+        self.diff(*paths)
+        self.assertEqual({row["Name"]: row["Time Change (ns)"] for row in self.table("causes")},
+                         {"load": "5000", "(everything else)": "10000"})
+
     def test_a_tree_against_itself(self) -> None:
         export = self.export("run", training())
         self.assertIn("No change.", self.diff(export, export))

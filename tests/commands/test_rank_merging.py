@@ -62,7 +62,7 @@ class RankMergingTest(NavcTest):
         results = []
         for files in (exports, ["a.json", "b.json", "c.json"]):
             self.merge(*files)
-            # The order shows in the last digits of standard deviations.
+            # The order of the names shows in the last digits of standard deviations.
             results.append(json.loads((self.folder / "run.json").read_text(),
                                       parse_float=lambda text: f"{float(text):.13g}"))
         self.assertEqual(*results)
@@ -93,6 +93,29 @@ class RankMergingTest(NavcTest):
             self.assertEqual([(row["rank"], row["pid"]) for row in profile["processes"]],
                              list(enumerate(pids)))
             self.assertIn(f"{how} the file names: ", self.warnings)
+
+    def test_data_parallel_replicas_are_not_doubled_ranks(self):
+        files = []
+        for number, name in enumerate(("TP-0-DP-0", "TP-1-DP-0", "TP-0-DP-1", "TP-1-DP-1")):
+            trace = Trace(world_size=2)
+            trace.process(rank=number % 2, pid=500 + number).kernel("gemm", 10, 20, launch=(1, 2))
+            files.append(write_kineto(trace, self.folder / f"7-{name}.trace.json"))
+        self.navc("merge", *files, "--save", "timeline.json")
+        for profile in (self.merge(*files), self.extract(self.folder / "timeline.json")):
+            self.assertEqual([(row["rank"], row["pid"]) for row in profile["processes"]],
+                             [(number, 500 + number) for number in range(4)])
+            (warning,) = profile["warnings"]
+            self.assertIn("order of DP, EP, PP and TP", warning)
+
+    def test_exposed_communication_adds_up(self):
+        files = []
+        for rank in range(2):
+            trace = Trace(world_size=2)
+            process = trace.process(rank=rank, pid=500 + rank)
+            process.kernel("gemm", 100, 1000 + 300 * rank, launch=(1, 2))
+            process.nccl("AllReduce", 500, 2000, size=64, ranks=2, launch=(10, 20))
+            files.append(write_nsys(trace, self.folder / f"r{rank}.sqlite"))
+        self.assertEqual(self.merge(*files)["nccl"][0]["exposed_ns"], 1000 + 700)
 
     def test_doubtful_clocks_are_reported(self):
         profile = self.merge(self.export(0), self.export(1, year=2021))

@@ -138,7 +138,7 @@ Time (ns)  COUNT  name
         for flags, saying in ((("-m", "tiem"), "did you mean 'time'"),
                               (("-m", "tflop8/s"), "no metric"),
                               (("-m", "time,"), "-m"), (("-i", "("), "regular expression"),
-                              (("--folded", "-m", "util"), "adds up"), ((self.model,), "one file")):
+                              (("--folded", "-m", "util"), "adds up"), ((self.model,), "add --ranks")):
             self.fails("view", self.model, *flags, saying=saying, status=2)
 
     def test_bad_files(self) -> None:
@@ -178,6 +178,15 @@ Time (ns)  COUNT  name
         self.assertEqual([gemm["duration_ns"][key] for key in keys], [3, 3600, 1200, None, None])
         self.assertEqual(self.stacks("profile.json"), {"a;gemm": 3000, "gemm": 600})
 
+    def test_cpp_kernels_get_the_short_names_of_a_trace(self) -> None:
+        names = ("_ZN2at6native4gemmILi4EEEvPf", "void ns::gemm<2>(float*)", "mm (M=8)")
+        profile = self.extract(write_hatchet(self.folder / "cpp.hatchet",
+                                             [kernel(name, 100) for name in names]))
+        self.assertEqual({entry["name"]: entry["duration_ns"]["total"]
+                          for entry in profile["kernels"]}, {"gemm": 200, "mm (M=8)": 100})
+        self.assertEqual(set(by_name(profile["kernel_variants"])), set(names))
+        self.assertEqual(self.stacks("profile.json"), {"gemm": 200, "mm (M=8)": 100})
+
     @needs_shared
     def test_values_that_proton_expects(self) -> None:
         path = TRACES / "proton/two_devices.hatchet"
@@ -203,6 +212,8 @@ class TraceTest(ViewTest):
             step = self.rows(path, "-m", "avg_host_time/us,self_cpu_time,calls")["step"]
             self.assertEqual(list(step.values())[4:], ["9", "17000", "2"])
         self.assertIn("only Proton records", self.navc("view", export, "-m", "util").stdout)
+        self.assertEqual(self.stacks(export, "run.json", "--ranks"),
+                         {"step;cudaLaunchKernel;gemm": 16000, "(no launch recorded);stray": 600})
 
     def test_what_was_folded_is_stated(self) -> None:
         trace = Trace()

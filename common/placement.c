@@ -1,4 +1,4 @@
-#include "extract/kineto/placement.h"
+#include "common/placement.h"
 
 #include <ctype.h>
 #include <string.h>
