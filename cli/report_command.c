@@ -191,6 +191,7 @@ static Status run(char **arguments, Error *error)
                     check_outputs(&options, &runs, error) &&
                     input_load_runs(&runs, &reporting->input, error) &&
                     (!options.save || save_profile(&options, runs.items[0].profile, error));
+    reporting->report.separate_job = reporting->no_output;
     const Status status = ok ? reporting_write(reporting, &runs, NULL, error) : error->status;
     run_files_free(&runs);
     reporting_free(reporting);

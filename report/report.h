@@ -21,6 +21,7 @@ typedef struct {
     const Config *config;
     bool no_kernels, no_transfers, no_communication; /* -nkm, -ntm, -ncm */
     bool no_save;                                    /* -nsd */
+    bool separate_job;                               /* one of many that may share the folder */
     bool no_comparison, no_general;                  /* -ncmo, -ngmo */
     bool no_specific, no_individual;                 /* -nsmo, -nimo */
     bool demangled;

@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "common/file.h"
 #include "common/index.h"
+#include "common/json.h"
+#include "common/log.h"
 #include "common/profile_json.h"
 #include "report/output_names.h"
 #include "report/output_stage.h"
@@ -72,6 +75,23 @@ static char *profile_path_of(const Run *run)
     return path;
 }
 
+/* Separate jobs on np1/rank0.sqlite and np2/rank0.sqlite come to one path. */
+static void warn_of_other_profile(const char *path, const Profile *profile)
+{
+    Buffer earlier = {0};
+    Buffer text = {0};
+    Error ignored;
+    if (file_read(path, JSON_MOST_BYTES, &earlier, &ignored)) {
+        profile_write(profile, &text);
+        if (strcmp(earlier.text, text.text) != 0)
+            log_warning("%s: replaces a different profile; separate jobs on files of one name each "
+                        "need their own -mdl, -o or --save",
+                        path);
+    }
+    buffer_free(&earlier);
+    buffer_free(&text);
+}
+
 bool runs_save_profiles(Report *report, Error *error)
 {
     const OutputOptions *output = &report->options->output;
@@ -82,8 +102,10 @@ bool runs_save_profiles(Report *report, Error *error)
             continue;
         run->profile_path = profile_path_of(run);
         char *path = text_format("%s/%s", output->folder, run->profile_path);
-        ok = stage_spare_inputs(path, &output->inputs, error) &&
-             profile_save(run->profile, path, error);
+        ok = stage_spare_inputs(path, &output->inputs, error);
+        if (ok && report->options->separate_job)
+            warn_of_other_profile(path, run->profile);
+        ok = ok && profile_save(run->profile, path, error);
         free(path);
     }
     return ok;

@@ -190,6 +190,12 @@ class Saving(CliTest):
         self.navc("-df", "a.sqlite", "-nmo")
         self.assertEqual(read_json(self.folder / "outside.json"), {})
 
+    def test_a_job_that_replaces_anothers_profile_says_so(self):
+        for _ in range(2):
+            self.assertEqual(self.navc("-df", "a.sqlite", "-nmo").stderr, "")
+        result = self.navc("-df", self.export("np2/a.sqlite", 500), "-nmo")
+        self.assertIn("a_parsed_stats.json: replaces a different profile", result.stderr)
+
     def test_standard_output_gets_the_profile_alone(self):
         self.save("a.json")
         profile = (self.folder / "a.json").read_text()
