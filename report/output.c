@@ -39,7 +39,8 @@ Output *output_open(const OutputOptions *options, Error *error)
 {
     Output *output = memory_new(1, sizeof *output);
     output->options = *options;
-    if (!stage_open(&output->stage, options->folder, error)) {
+    if (!stage_open(&output->stage, options->folder, options->is_diff ? "diff-files" : "files",
+                    error)) {
         stage_close(&output->stage);
         free(output);
         return NULL;

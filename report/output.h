@@ -33,6 +33,7 @@ typedef struct {
     bool nav_csv;
     int workers;
     bool synthetic;  /* mark every table and figure as drawn from generated data */
+    bool is_diff;    /* a diff replaces only an earlier diff, and a report only a report */
     TextList inputs; /* files that must never be replaced or removed; borrowed */
 } OutputOptions;
 

@@ -74,12 +74,12 @@ static bool read_list(Stage *stage, Error *error)
     return ok;
 }
 
-bool stage_open(Stage *stage, const char *folder, Error *error)
+bool stage_open(Stage *stage, const char *folder, const char *list_name, Error *error)
 {
     *stage = (Stage){
         .folder = text_copy(folder),
         .staging = text_format("%s/" STATE_FOLDER "/staging", folder),
-        .list_path = text_format("%s/" STATE_FOLDER "/files", folder),
+        .list_path = text_format("%s/" STATE_FOLDER "/%s", folder, list_name),
         .lock = -1,
     };
     if (!*folder)

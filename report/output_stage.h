@@ -21,7 +21,7 @@ typedef struct {
 
 /* Creates the folder, waits for any other report into it, and clears what a killed one left. Call
  * stage_close whether or not this succeeds. */
-bool stage_open(Stage *stage, const char *folder, Error *error);
+bool stage_open(Stage *stage, const char *folder, const char *list_name, Error *error);
 
 /* Moves `paths` into place, and removes the earlier ones that are not among them. None of `inputs`
  * is ever replaced or removed, and any other file in the way is kept under another name. */

@@ -144,6 +144,7 @@ bool tree_report_diff(const ReportOptions *options, Run runs[SIDE_COUNT], Error 
     ReportOptions settled = *options;
     Report report = {.options = &settled, .runs = runs, .run_count = SIDE_COUNT};
     settled.output.synthetic = runs[BEFORE].profile->synthetic || runs[AFTER].profile->synthetic;
+    settled.output.is_diff = true;
     Buffer summary = {0};
     bool ok = runs_arrange(&report, error) && timing_measure(&report, error);
     report.output = ok ? output_open(&settled.output, error) : NULL;

@@ -164,6 +164,15 @@ class DiffTest(NavcTest):
         self.assertFalse({text[:1] for row in rows for text in row.values()} & set("=+-@"))
         self.assert_nothing_escaped()
 
+    def test_a_diff_and_a_report_share_a_folder(self) -> None:
+        export = self.export("a", training())
+        self.navc("-df", export, *QUICK, "-o", "out")
+        report = files_under(self.folder / "out")
+        self.diff(export, export)
+        self.assertLess(report.items(), files_under(self.folder / "out").items())
+        self.navc("-df", export, *QUICK, "-o", "out")
+        self.assertTrue(self.table("totals"))
+
     def test_a_failure_leaves_the_earlier_diff(self) -> None:
         export = self.export("run", training())
         self.diff(export, export)
