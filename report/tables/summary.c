@@ -8,21 +8,27 @@
 #include "report/gate/gate.h"
 #include "report/history/history.h"
 #include "report/page/page.h"
+#include "report/scaling/costs.h"
 #include "report/scaling/scaling.h"
 #include "report/scaling/timing.h"
 #include "report/tables/comparison.h"
 #include "report/tree/tree_report.h"
 
+#define SUMMED "summed over streams and ranks"
+
 enum {
     MOST_CONFIGURATIONS = 12,
     MOST_NAMES = 5,
-    MOST_NAMES_BESIDE_MOVERS = 3,
-    LABEL_CHARACTERS = 60,
+    MOST_NAMES_BESIDE_CHANGES = 2,
+    NAME_CHARACTERS = 40,
     SENTENCE_CHARACTERS = 1000,
 };
 
 /* Below this share of the time, a part is shown as none. */
 static const double least_share = 5e-5;
+
+/* A cause explains a change from this share of it. */
+static const double explaining_share = 0.5;
 
 static void add_line(Buffer *out, const char *lead, const char *text)
 {
@@ -71,31 +77,48 @@ static void add_table(Buffer *out, const char *heading, Table *table, size_t mos
     table_free(table);
 }
 
+/* A part that the configuration cannot have is NAN. */
+static double part_ns(const Report *report, size_t group, TimePart part)
+{
+    const GroupTiming *timing = &report->timing->groups[group];
+    const double time_ns =
+        timing_shown_ns(&report->timing->runs[timing->middle[0]], part, timing->part_ns[part]);
+    return fabs(time_ns) < least_share * timing->time.median ? 0 : time_ns;
+}
+
+/* Shares suit one configuration. Among several they would hide what changed, so parts are times. */
 static void add_times(const Report *report, Buffer *out)
 {
-    bool timed = false;
-    TimePart parts = 0;
-    for (size_t g = 0; g < report->groups.count; g++) {
-        timed |= !isnan(report->timing->groups[g].time.median);
-        parts = isnan(report->timing->groups[g].part_ns[PART_COMPUTE]) ? parts : PART_COUNT;
-    }
     static const Column columns[] = {{"Run", UNIT_NONE}, {"Time", UNIT_NS}};
     const bool repeated = report->groups.count < report->run_count;
+    const bool alone = report->groups.count == 1;
     Table *table = table_new("", NULL, columns, COUNT_OF(columns));
     if (repeated)
         table_add_column(table, (Column){"Repeats", UNIT_COUNT});
-    for (TimePart part = 0; part < parts; part++)
-        table_add_column(table, (Column){time_parts[part].title, UNIT_FRACTION});
+    if (report->scaling)
+        table_add_column(table, (Column){"Efficiency", UNIT_FRACTION});
+    bool timed = false;
+    bool occurs[PART_COUNT] = {false};
+    for (TimePart part = 0; part < PART_COUNT; part++) {
+        for (size_t g = 0; g < report->groups.count; g++) {
+            timed |= !isnan(report->timing->groups[g].time.median);
+            occurs[part] |= fabs(part_ns(report, g, part)) > 0;
+        }
+        if (occurs[part])
+            table_add_column(table,
+                             (Column){time_parts[part].title, alone ? UNIT_FRACTION : UNIT_NS});
+    }
     for (size_t g = 0; timed && g < report->groups.count; g++) {
-        const GroupTiming *timing = &report->timing->groups[g];
+        const double time_ns = report->timing->groups[g].time.median;
         table_add_text(table, report->groups.items[g].label);
-        table_add_real(table, timing->time.median);
+        table_add_real(table, time_ns);
         if (repeated)
             table_add_integer(table, (int64_t)report->groups.items[g].runs.count);
-        for (TimePart part = 0; part < parts; part++) {
-            const double share = number_ratio(timing->part_ns[part], timing->time.median);
-            table_add_real(table, fabs(share) < least_share ? 0 : share);
-        }
+        if (report->scaling)
+            table_add_real(table, scaling_point(report->scaling, g)->efficiency);
+        for (TimePart part = 0; part < PART_COUNT; part++)
+            if (occurs[part])
+                table_add_real(table, number_ratio(part_ns(report, g, part), alone ? time_ns : 1));
     }
     add_table(out, "Where the time went", table, MOST_CONFIGURATIONS);
 }
@@ -113,10 +136,12 @@ static int compare_ranked(const void *left, const void *right)
     return order ? order : strcmp(a->name->name, b->name->name);
 }
 
-/* The names with the most time in one configuration: work, or else ranges and calls. */
-static Table *longest_names(const Report *report, size_t group, bool only_work, size_t most)
+typedef VECTOR(Ranked) Ranking;
+
+/* A configuration's names, the most time first: its work, or failing that its ranges and calls. */
+static Ranking rank_names(const Report *report, size_t group, bool only_work)
 {
-    VECTOR(Ranked) ranked = {0};
+    Ranking ranked = {0};
     for (TopicId topic = 0; topic < TOPIC_COUNT; topic++) {
         const ComparedTopic *compared = &report->comparison->topic[topic];
         for (size_t i = 0; i < compared->names.count; i++) {
@@ -127,10 +152,27 @@ static Table *longest_names(const Report *report, size_t group, bool only_work, 
         }
     }
     VECTOR_SORT(&ranked, compare_ranked);
+    return ranked.count || !only_work ? ranked : rank_names(report, group, false);
+}
+
+/* "TITLE LABEL (BASIS, per step)"; the caller frees it. */
+static char *heading_of(const Report *report, const char *title, size_t group, const char *basis)
+{
+    char *label = text_shorten(report->groups.items[group].label, NAME_CHARACTERS);
+    char *heading = text_format("%s %s (%s%s)", title, label, basis,
+                                report->comparison->per_step ? ", per step" : "");
+    free(label);
+    return heading;
+}
+
+static void add_longest(const Report *report, size_t most, Buffer *out)
+{
     static const Column columns[] = {
         {"Name", UNIT_NONE},   {"Kind", UNIT_NONE}, {"Time", UNIT_NS},
         {"Calls", UNIT_COUNT}, {"Mean", UNIT_NS},
     };
+    const size_t group = report->groups.count - 1;
+    Ranking ranked = rank_names(report, group, true);
     Table *table = table_new("", NULL, columns, COUNT_OF(columns));
     for (size_t i = 0; i < ranked.count && i < most; i++) {
         table_add_text(table, ranked.items[i].name->name);
@@ -139,91 +181,182 @@ static Table *longest_names(const Report *report, size_t group, bool only_work, 
         table_add_real(table, ranked.items[i].measure.calls);
         table_add_real(table, ranked.items[i].measure.mean_ns);
     }
-    free(ranked.items);
-    return table;
-}
-
-/* "TITLE LABEL (how its times are summed)"; the caller frees it. */
-static char *heading_of(const Report *report, const char *title, size_t group)
-{
-    char *label = text_shorten(report->groups.items[group].label, LABEL_CHARACTERS);
-    char *heading = text_format("%s %s (summed over streams and ranks%s)", title, label,
-                                report->comparison->per_step ? ", per step" : "");
-    free(label);
-    return heading;
-}
-
-static void add_longest(const Report *report, size_t most, Buffer *out)
-{
-    const size_t group = report->groups.count - 1;
-    Table *table = longest_names(report, group, true, most);
-    if (!table_row_count(table)) {
-        table_free(table);
-        table = longest_names(report, group, false, most);
-    }
-    char *heading = heading_of(report, "Most time in", group);
+    char *heading = heading_of(report, "Most time in", group, SUMMED);
     add_table(out, heading, table, SIZE_MAX);
     free(heading);
+    free(ranked.items);
 }
 
+/* With unequal work a ratio of totals would mislead, so that of the means stands alone. */
 static void add_movers(const Report *report, Buffer *out)
 {
-    static const Column columns[] = {
-        {"Name", UNIT_NONE},   {"Run", UNIT_NONE},       {"Baseline", UNIT_NS}, {"Time", UNIT_NS},
-        {"Ratio", UNIT_RATIO}, {"Per Call", UNIT_RATIO}, {"Why", UNIT_NONE},
-    };
     const Comparison *comparison = report->comparison;
-    Table *table = table_new("", NULL, columns, COUNT_OF(columns));
+    const bool several = report->groups.count > 2;
+    const bool per_call = report->timing->unequal_work;
+    const Column columns[] = {{"Baseline", UNIT_NS},
+                              {"Time", UNIT_NS},
+                              {per_call ? "Per Call" : "Ratio", UNIT_RATIO},
+                              {"Why", UNIT_NONE}};
+    Table *table = table_new("", NULL, &(Column){"Name", UNIT_NONE}, 1);
+    if (several)
+        table_add_column(table, (Column){"Run", UNIT_NONE});
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        table_add_column(table, columns[i]);
     for (size_t i = 0; i < comparison->movers.count && i < MOST_NAMES; i++) {
         const ComparedName *name = comparison->movers.items[i];
         const Measure base = comparison_measure(report, name, report->baseline);
-        const bool unequal =
-            report->timing->groups[name->largest->group].obstacle == OBSTACLE_UNEQUAL_WORK;
         table_add_text(table, name->name);
-        table_add_text(table, report->groups.items[name->largest->group].label);
+        if (several)
+            table_add_text(table, report->groups.items[name->largest->group].label);
         table_add_real(table, base.total_ns);
         table_add_real(table, name->largest->total_ns);
-        table_add_real(table, unequal ? (double)NAN : name->largest->ratio);
-        table_add_real(table, number_ratio(name->largest->mean_ns, base.mean_ns));
+        table_add_real(table, per_call ? number_ratio(name->largest->mean_ns, base.mean_ns)
+                                       : name->largest->ratio);
         table_add_text(table, comparison_reason(name->largest));
     }
-    char *heading = heading_of(report, "What changed most against", report->baseline);
+    char *heading = heading_of(report, "What changed most against", report->baseline, SUMMED);
     add_table(out, heading, table, SIZE_MAX);
     free(heading);
+}
+
+/* The largest size that has names to blame for falling short of the ideal; or NULL. */
+static const ScalingPoint *blamed_point(const Report *report)
+{
+    for (size_t i = report->scaling ? report->scaling->points.count : 0; i-- > 0;)
+        if (report->scaling->points.items[i].culprits.count)
+            return &report->scaling->points.items[i];
+    return NULL;
+}
+
+/* In a study sums over ranks grow by design, so what changed is measured against the ideal. */
+static void add_culprits(const Report *report, const ScalingPoint *point, Buffer *out)
+{
+    static const Column columns[] = {
+        {"Name", UNIT_NONE}, {"Kind", UNIT_NONE}, {"Ideal", UNIT_NS},
+        {"Time", UNIT_NS},   {"Lost", UNIT_NS},
+    };
+    Table *table = table_new("", NULL, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < point->culprits.count && i < MOST_NAMES; i++) {
+        const Culprit *culprit = &point->culprits.items[i];
+        table_add_text(table, culprit->name);
+        table_add_text(table, costs_noun(culprit->section));
+        table_add_real(table, culprit->ideal_ns);
+        table_add_real(table, culprit->time_ns);
+        table_add_real(table, culprit->time_ns - culprit->ideal_ns);
+    }
+    char *heading = heading_of(report, "What changed most against ideal scaling, at", point->group,
+                               "exposed time on the mean rank");
+    add_table(out, heading, table, SIZE_MAX);
+    free(heading);
+}
+
+static double change_ns(const Report *report, size_t group)
+{
+    const GroupTiming *groups = report->timing->groups;
+    return groups[group].obstacle != OBSTACLE_NONE
+               ? 0
+               : groups[group].time.median - groups[report->baseline].time.median;
+}
+
+/* The table of changes lists the GPU's work. Where that explains less than half of the largest
+ * change in time, the call tree may know what the host did. */
+static void add_host_cause(const Report *report, Buffer *out)
+{
+    const TreeChange *largest = NULL;
+    for (size_t i = 0; report->trees && i < report->trees->changes.count; i++) {
+        const TreeChange *change = &report->trees->changes.items[i];
+        if (!largest ||
+            fabs(change_ns(report, change->group)) > fabs(change_ns(report, largest->group)))
+            largest = change;
+    }
+    if (!largest || !largest->explanation[CLOCK_HOST].causes.count)
+        return;
+    const double whole_ns = change_ns(report, largest->group);
+    const double *gpu_ns = largest->explanation[CLOCK_GPU].total_ns;
+    const Cause *cause = &largest->explanation[CLOCK_HOST].causes.items[0];
+    if (number_ratio(gpu_ns[AFTER] - gpu_ns[BEFORE], whole_ns) >= explaining_share ||
+        !(number_ratio(cause->ns[AFTER] - cause->ns[BEFORE], whole_ns) >= explaining_share))
+        return;
+    char *place = causes_label(cause, NAME_CHARACTERS);
+    char *label = text_shorten(report->groups.items[largest->group].label, NAME_CHARACTERS);
+    char *sentence = text_format("%s went from %s to %s in \"%s\".", place,
+                                 units_format(cause->ns[BEFORE], UNIT_NS).text,
+                                 units_format(cause->ns[AFTER], UNIT_NS).text, label);
+    add_sentence(out, "Host:    ", sentence);
+    free(sentence);
+    free(label);
+    free(place);
+}
+
+/* Findings that compare runs retell the verdict, so this is the last run's own. */
+static void add_finding(const Report *report, Buffer *out)
+{
+    const size_t run = report->run_count - 1;
+    size_t count = 0;
+    const Finding *finding = findings_of(report->findings, run, &count);
+    if (!count)
+        return;
+    char *name = text_shorten(report->runs[run].name, NAME_CHARACTERS);
+    char *sentence = run ? text_format("In \"%s\": %s.", name, finding->title)
+                         : text_format("%s.", finding->title);
+    add_sentence(out, "Finding: ", sentence);
+    add_sentence(out, "         ", run ? NULL : finding->evidence);
+    free(sentence);
+    free(name);
+}
+
+/* Whether the gate has already said why the times cannot be compared. */
+static bool gate_gives_reason(const Report *report)
+{
+    if (!report->gate)
+        return false;
+    for (size_t g = 0; g < report->groups.count; g++) {
+        const char *reason = report->timing->groups[g].reason;
+        if (g != report->baseline && !(reason && strstr(report->gate->verdict, reason)))
+            return false;
+    }
+    return true;
 }
 
 static void add_verdicts(const Report *report, Buffer *out)
 {
-    const char *verdict = comparison_wanted(report) ? report->timing->verdict : NULL;
-    add_sentence(out, "Time:    ", verdict);
-    if (comparison_wanted(report) && report->scaling)
-        add_sentence(out, "Scaling: ", report->scaling->verdict);
-    for (size_t i = 0; report->history && i < report->history->changes.count; i++)
-        add_sentence(out, "History: ", report->history->changes.items[i]);
-    const Finding *finding = findings_top(report);
-    if (finding)
-        add_sentence(out, "Finding: ", finding->title);
-    if (finding && !(verdict && strstr(verdict, finding->evidence)))
-        add_sentence(out, "         ", finding->evidence);
     if (report->gate)
         add_sentence(out, "Gate:    ", report->gate->verdict);
+    if (comparison_wanted(report) && report->scaling)
+        add_sentence(out, "Scaling: ", report->scaling->verdict);
+    if (comparison_wanted(report) && !gate_gives_reason(report))
+        add_sentence(out, "Time:    ", report->timing->verdict);
+    if (!report->scaling)
+        add_host_cause(report, out);
+    for (size_t i = 0; report->history && i < report->history->changes.count; i++)
+        add_sentence(out, "History: ", report->history->changes.items[i]);
+    add_finding(report, out);
+}
+
+static void add_names(const Report *report, Buffer *out)
+{
+    const ScalingPoint *point = blamed_point(report);
+    const bool compared = comparison_wanted(report);
+    if (compared && point) {
+        add_culprits(report, point, out);
+    } else if (compared && !report->scaling && report->comparison->movers.count) {
+        add_longest(report, MOST_NAMES_BESIDE_CHANGES, out);
+        add_movers(report, out);
+    } else {
+        add_longest(report, MOST_NAMES, out);
+    }
 }
 
 void summary_write(const Report *report, Buffer *out)
 {
+    add_verdicts(report, out);
+    add_sentence(out, "", report->timing->timed);
     if (report->options->output.synthetic)
         buffer_add(out, "This report holds synthetic data: it was generated, not measured.\n");
-    add_sentence(out, "", report->timing->timed);
     add_times(report, out);
-    const bool changed = comparison_wanted(report) && report->comparison->movers.count;
-    add_longest(report, changed ? MOST_NAMES_BESIDE_MOVERS : MOST_NAMES, out);
-    if (changed)
-        add_movers(report, out);
-    tree_report_summarize(report, out);
-    buffer_add_char(out, '\n');
-    add_verdicts(report, out);
+    add_names(report, out);
     const char *folder = report->options->output.folder;
     char *page = text_format("%s%s" PAGE_FILE, folder, text_ends_with(folder, "/") ? "" : "/");
-    add_line(out, "Output:  ", page);
+    add_line(out, "\nOutput: ", page);
     free(page);
 }

@@ -138,7 +138,7 @@ class ComparisonTest(NavcTest):
         self.assertEqual(self.changes("Name", "Ratio", topic="Communication")[0],
                          ("NCCL AllGather", "3"))
         self.assertEqual(len(self.table("biggest_changes")), 4)
-        self.assertRegex(summary, r"\n  ncclDevKernel_AllGather +b .* slower calls\n")
+        self.assertRegex(summary, r"\n  ncclDevKernel_AllGather .* slower calls\n")
 
     def test_a_run_without_kernels_is_missing_and_not_zero(self):
         summary = self.compare(trace_of({"k": (1, 100)}, copies=1), trace_of({}, copies=1))
@@ -161,6 +161,34 @@ class ComparisonTest(NavcTest):
         self.assertRegex(summary, r"\n  large +kernel +6.00 µs +3 +2.00 µs\n  small ")
         self.assertFalse((self.folder / "output/Combined Statistics").exists())
 
+    def test_the_summary_leads_with_the_verdict_and_gives_it_once(self):
+        summary = self.compare(trace_of({"k": (4, 10_000)}), trace_of({"k": (4, 30_000)}))
+        self.assertRegex(summary, r'\ATime: +"b" takes')
+        self.assertEqual(summary.count("against 40.1 µs"), 1)
+        self.assertNotIn("Host:", summary)
+        self.assertNotIn("Transfers", summary)
+        self.assertLessEqual(len(summary.splitlines()), 20)
+
+    def test_the_summary_names_the_host_s_part_where_the_gpu_s_work_is_the_same(self):
+        traces = [Trace(), Trace()]
+        for trace, pause in zip(traces, (1_000_000, 5_000_000)):
+            process = trace.process()
+            process.kernel("k", 100, 200, launch=(10, 20))
+            process.range("load", 1000, 1000 + pause)
+            process.kernel("k", pause + 2100, pause + 2200, launch=(pause + 2010, pause + 2020))
+        self.assertIn('Host:    load went from 1.00 ms to 5.00 ms in "b".', self.compare(*traces))
+
+    def test_a_study_s_summary_sets_the_mean_rank_against_the_ideal(self):
+        four = Trace()
+        for rank in range(4):
+            process = four.process(rank=rank, device=rank)
+            process.kernel("serial", 0, 8000)
+            process.kernel("parallel", 8000, 18_000)
+        summary = self.compare(trace_of({"serial": (1, 8000), "parallel": (1, 40_000)}), four,
+                               labels="1 GPU,4 GPU")
+        self.assertRegex(summary, r"\AScaling: ")
+        self.assertRegex(summary, r"\n  serial +kernel +2.00 µs +8.00 µs +6.00 µs\n\n")
+
     def test_sentences_wrap_on_a_terminal_only(self):
         plain = self.compare(trace_of({"k": (1, 100)}), trace_of({"k": (1, 300)}))
         screen, terminal = os.openpty()
@@ -172,7 +200,7 @@ class ComparisonTest(NavcTest):
         shown = b""
         while not shown.endswith(b"index.html\r\n"):
             shown += os.read(screen, 4096)
-        wrapped, whole = (text[text.index("\nTime: "):] for text in (shown.decode(), plain))
+        wrapped, whole = (text[:text.index("Timed: ")] for text in (shown.decode(), plain))
         self.assertEqual(wrapped.split(), whole.split())
         self.assertLessEqual(max(map(len, wrapped.splitlines())), 50)
         self.assertGreater(max(map(len, whole.splitlines())), 50)
