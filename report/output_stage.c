@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,7 +19,8 @@
 
 enum {
     MOST_LIST_BYTES = 1 << 30,
-    OPEN_FOLDERS = 16
+    OPEN_FOLDERS = 16,
+    TURN_COUNT = 3
 };
 
 static int remove_visited(const char *path, const struct stat *status, int kind, struct FTW *walk)
@@ -31,21 +32,6 @@ static int remove_visited(const char *path, const struct stat *status, int kind,
 static bool remove_tree(const char *path)
 {
     return nftw(path, remove_visited, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
-}
-
-static bool take_lock(Stage *stage, Error *error)
-{
-    char *path = text_format("%s/" STATE_FOLDER "/report.lock", stage->folder);
-    stage->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    const bool ok = stage->lock >= 0 || error_system(error, path, "write");
-    free(path);
-    /* Some parallel file systems have no locks, and a report must still be possible there. */
-    if (ok && flock(stage->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        log_note("%s: waiting for another report into this folder", stage->folder);
-        while (flock(stage->lock, LOCK_EX) != 0 && errno == EINTR)
-            continue;
-    }
-    return ok;
 }
 
 /* No path that navc writes is absolute or has a part that begins with a dot. */
@@ -84,10 +70,10 @@ bool stage_open(Stage *stage, const char *folder, const char *list_name, Error *
     };
     if (!*folder)
         return error_usage(error, "the output folder's name is empty");
-    char *state = text_format("%s/" STATE_FOLDER, folder);
-    const bool made = file_make_folders(state, error);
-    free(state);
-    return made && take_lock(stage, error) && read_list(stage, error) &&
+    char *lock_path = text_format("%s/" STATE_FOLDER "/report.lock", folder);
+    stage->lock = file_lock(lock_path, folder, error);
+    free(lock_path);
+    return stage->lock >= 0 && read_list(stage, error) &&
            (remove_tree(stage->staging) || error_system(error, stage->staging, "remove")) &&
            file_make_folders(stage->staging, error);
 }
@@ -252,20 +238,64 @@ static bool move(const char *source, const char *target, Error *error)
     return rename(source, target) == 0 || error_system(error, target, "write");
 }
 
+/* Folders go first and the page last, so that a new index.html or report.json vouches for the rest.
+ */
+static int turn_of(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return 0;
+    return text_ends_with(path, ".html") ? 2 : 1;
+}
+
 static bool move_contents(const char *from, const char *to, Error *error)
 {
     struct dirent **entries = NULL;
     const int count = scandir(from, &entries, NULL, NULL);
     bool ok = count >= 0 || error_system(error, from, "read");
+    TextList turns[TURN_COUNT] = {0};
     for (int i = 0; i < count; i++) {
         char *source = text_format("%s/%s", from, entries[i]->d_name);
-        char *target = text_format("%s/%s", to, entries[i]->d_name);
-        ok = ok && (entries[i]->d_name[0] == '.' || move(source, target, error));
+        if (entries[i]->d_name[0] != '.')
+            VECTOR_PUSH(&turns[turn_of(source)], text_copy(entries[i]->d_name));
         free(source);
-        free(target);
         free(entries[i]);
     }
     free((void *)entries);
+    for (TextList *names = turns; names < turns + TURN_COUNT; names++) {
+        for (size_t i = 0; ok && i < names->count; i++) {
+            char *source = text_format("%s/%s", from, names->items[i]);
+            char *target = text_format("%s/%s", to, names->items[i]);
+            ok = move(source, target, error);
+            free(source);
+            free(target);
+        }
+        text_list_free(names);
+    }
+    return ok;
+}
+
+/* From the first change to the last the folder holds parts of two reports. A request to stop is
+ * ignored for that moment, and after a kill or a failure a note remains that says so. */
+static bool exchange(const Stage *stage, const TextList *stale, const Index *inputs,
+                     size_t *retired, Error *error)
+{
+    static const char note[] =
+        "navc was stopped while it moved a report into this folder, so the files here are not one "
+        "whole report. Run it again, which also removes this note.\n";
+    static const int requests[] = {SIGHUP, SIGINT, SIGTERM};
+    struct sigaction before[COUNT_OF(requests)];
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        sigaction(requests[i], &(struct sigaction){.sa_handler = SIG_IGN}, &before[i]);
+    char *path = text_format("%s/" INTERRUPTED_FILE, stage->folder);
+    /* Stale files go first: where case is ignored, one may be a new file's other spelling. */
+    const bool ok = file_write(path, note, strlen(note), error) &&
+                    retire(stage, stale, inputs, retired, error) &&
+                    move_contents(stage->staging, stage->folder, error) &&
+                    (unlink(path) == 0 || error_system(error, path, "remove"));
+    free(path);
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        sigaction(requests[i], &before[i], NULL);
     return ok;
 }
 
@@ -285,11 +315,9 @@ bool stage_publish(Stage *stage, const Index *paths, const TextList *inputs, Err
     TextList foreign = {0};
     TextList stale = list_stale(stage, paths);
     size_t retired = 0;
-    /* Stale files go first: where case is ignored, one may be a new file's other spelling. */
     bool ok = survey(stage, paths, &input_files, &foreign, error) && set_aside(&foreign, error) &&
               write_list(stage, paths, &stage->earlier, error) &&
-              retire(stage, &stale, &input_files, &retired, error) &&
-              move_contents(stage->staging, stage->folder, error);
+              exchange(stage, &stale, &input_files, &retired, error);
     for (size_t i = 0; ok && i < stale.count; i++)
         remove_empty_parents(stale.items[i], strlen(stage->folder));
     ok = ok && (!stale.count || write_list(stage, paths, paths, error));

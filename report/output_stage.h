@@ -11,6 +11,9 @@
 #include "common/index.h"
 #include "common/text.h"
 
+/* Lies in the folder while files move, and so stays if that is cut short. */
+#define INTERRUPTED_FILE "REPORT-INTERRUPTED.txt"
+
 typedef struct {
     char *folder;
     char *staging; /* where the files gather */

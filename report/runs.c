@@ -20,7 +20,7 @@ enum {
 /* Whatever else navc puts at the top of the output folder, which no label may take. */
 static const char *const reserved_names[] = {
     COMBINED_FOLDER, PAGE_FILE,  MARKDOWN_FILE, JSON_FILE,      MANIFEST_FILE,    BUNDLE_FILE,
-    "gate.md",       "gate.xml", "History",     "history.json", "INCOMPLETE.txt",
+    "gate.md",       "gate.xml", "History",     "history.json", "INCOMPLETE.txt", INTERRUPTED_FILE,
 };
 
 static void name_runs(Report *report)

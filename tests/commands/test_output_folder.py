@@ -7,7 +7,7 @@ import signal
 import subprocess
 import unittest
 
-from tests.commands.support import HANG_SECONDS, NAVC, ROOT, NavcTest, files_under
+from tests.commands.support import HANG_SECONDS, NAVC, ROOT, NavcTest, files_under, needs_program
 from tests.generator import Trace, write_nsys
 
 QUICK = ("--tables", "csv", "--figures", "none")
@@ -114,6 +114,33 @@ class OutputFolderTest(NavcTest):
         self.assertEqual(self.visible(), visible)
         self.navc("-df", "a.sqlite", *QUICK)
         self.assertEqual(set(files_under(self.out)), set(before))
+
+    def signal_during_the_move(self, name):
+        """Reports on other data under the same label, with a signal as the third file moves."""
+        self.navc("-df", "a.sqlite", "-nsd", *QUICK)
+        before = self.visible()
+        tracer = ["strace", "-o", os.devnull, "-e", "trace=renameat2"]
+        if subprocess.run([*tracer, "true"], capture_output=True, check=False).returncode:
+            self.skipTest("strace may not trace here")
+        subprocess.run([*tracer, "-e", f"inject=renameat2:signal={name}:when=3", NAVC, "-df",
+                        "b.sqlite", "-mdl", "a", "-nsd", *QUICK], cwd=self.folder, check=False,
+                       capture_output=True, timeout=HANG_SECONDS)
+        return before, self.visible()
+
+    @needs_program("strace")
+    def test_a_kill_during_the_move_leaves_a_note_and_the_earlier_page(self):
+        before, after = self.signal_during_the_move("KILL")
+        self.assertIn(b"not one whole report", after["REPORT-INTERRUPTED.txt"])
+        for path in ("index.html", "report.json", "report.md"):
+            self.assertEqual(after[path], before[path])
+        self.navc("-df", "a.sqlite", "-nsd", *QUICK)
+        self.assertEqual(set(self.visible()), set(before))
+
+    @needs_program("strace")
+    def test_a_request_to_stop_lets_the_move_finish(self):
+        _, after = self.signal_during_the_move("TERM")
+        self.assertNotIn("REPORT-INTERRUPTED.txt", after)
+        self.assertIn(b"kernel_b", after["index.html"])
 
     def test_without_its_figures_a_report_is_kept_only_if_it_is_the_first(self):
         broken = self.with_gnuplot("exit 1")
