@@ -149,7 +149,7 @@ TextList lettering_wrap(const char *text, double size, double room)
     TextList lines = {0};
     char *whole = text_printable(text);
     size_t end = fitting_bytes(whole, size, room);
-    for (size_t at = end; whole[end] && at > end / 2; at--) {
+    for (size_t at = end; whole[end] && at > end / 3; at--) {
         if (whole[at] == ' ') {
             end = at;
             break;

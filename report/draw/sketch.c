@@ -98,6 +98,19 @@ static void choose_series(Sketch *sketch)
     }
 }
 
+/* On a line of its own above the plot, since the heading is laid out before this is known. */
+static void count_unplaced_labels(Sketch *sketch)
+{
+    if (!sketch->unplaced_labels)
+        return;
+    buffer_printf(&sketch->script,
+                  "set label \"No room for %zu more label%s\" at graph 1, screen below_top(%.1f) "
+                  "right font small textcolor rgb soft_ink\n",
+                  sketch->unplaced_labels, sketch->unplaced_labels == 1 ? "" : "s",
+                  sketch->heading_end);
+    sketch->top += 12;
+}
+
 static void write_script(const Sketch *sketch, Buffer *script)
 {
     buffer_printf(script, "\n%s\n# This figure's layout and words.\n",
@@ -125,6 +138,7 @@ bool sketch_figure(const Figure *figure, bool synthetic, Buffer *script, Buffer 
     const bool drawable = sketch.series.count > 0;
     if (drawable) {
         shapes[figure->shape].lay_out(&sketch);
+        count_unplaced_labels(&sketch);
         write_script(&sketch, script);
         buffer_add(data, sketch.data.text);
     }

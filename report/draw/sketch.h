@@ -28,7 +28,9 @@ typedef struct {
     VECTOR(Series) series; /* shallow copies of those that have something to draw */
     Buffer remark;         /* a line under the heading */
     double left, right, top, bottom, plot_height;
-    Ruler x, y; /* as drawn: x runs along the bottom */
+    double heading_end;     /* from the top; the labels of marks lie between this and the plot */
+    Ruler x, y;             /* as drawn: x runs along the bottom */
+    size_t unplaced_labels; /* names of points and marks that fit nowhere */
     Buffer script, data;
 } Sketch;
 

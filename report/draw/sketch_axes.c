@@ -124,6 +124,7 @@ static void write_marks(Sketch *sketch)
         int tier = 0;
         while (tier < MARK_TIERS && taken_to[tier] > middle - half)
             tier++;
+        sketch->unplaced_labels += *text && tier == MARK_TIERS;
         if (*text && tier < MARK_TIERS) {
             taken_to[tier] = middle + half;
             tiers = tier < tiers ? tiers : tier + 1;
@@ -163,21 +164,46 @@ void sketch_bottom_ruler(Sketch *sketch)
     write_marks(sketch);
 }
 
+/* The names with a line break between words where they need one; none unless all then fit whole. */
+static TextList break_names(const NameList *names, double room)
+{
+    TextList broken = {0};
+    bool fit = true;
+    for (size_t i = 0; fit && i < names->count; i++) {
+        TextList lines = lettering_wrap(names->items[i], TEXT_SIZE, room);
+        const char *second = lines.count > 1 ? lines.items[1] : "";
+        char *joined = text_format("%s%s%s", lines.items[0], *second ? " " : "", second);
+        fit = strcmp(joined, names->items[i]) == 0;
+        text_list_add(&broken, "%s%s%s", lines.items[0], *second ? "\n" : "", second);
+        free(joined);
+        text_list_free(&lines);
+    }
+    if (fit)
+        return broken;
+    text_list_free(&broken);
+    return (TextList){0};
+}
+
 void sketch_columns(Sketch *sketch, NameList names, const char *title)
 {
     const double count = (double)names.count;
     const double widest = widest_name(&names);
     double pitch = sketch_plot_width(sketch) / count;
-    const bool slant = widest + 6 > pitch && widest > 3 * TEXT_SIZE;
+    const bool tight = widest + 6 > pitch && widest > 3 * TEXT_SIZE;
+    TextList shown = tight ? break_names(&names, pitch - 6) : (TextList){0};
+    const bool broken = shown.count > 0;
+    const bool slant = tight && !broken;
     /* Slanted names reach as far to the left as they do downward. */
     const double reach = fmin(widest * SMALL_SIZE / TEXT_SIZE, SLANTED_NAME_ROOM) * M_SQRT1_2;
     if (slant)
         sketch->left = fmax(sketch->left, reach + 8 - fmin(pitch, 60) / 3);
     pitch = sketch_plot_width(sketch) / count;
-    const size_t step = thinning(pitch, slant ? 15 : widest + 6);
-    TextList shown = slant ? fit_every(&names, step, SMALL_SIZE, SLANTED_NAME_ROOM)
-                           : fit_every(&names, step, TEXT_SIZE, widest + 3.5 * TEXT_SIZE);
-    sketch->bottom = (slant ? reach + 19 : 26) + (*title ? TITLE_ROOM : 0);
+    const size_t step = broken ? 1 : thinning(pitch, slant ? 15 : widest + 6);
+    if (!broken)
+        shown = slant ? fit_every(&names, step, SMALL_SIZE, SLANTED_NAME_ROOM)
+                      : fit_every(&names, step, TEXT_SIZE, widest + 3.5 * TEXT_SIZE);
+    sketch->bottom =
+        (slant ? reach + 19 : 26) + (broken ? TEXT_SIZE * 1.4 : 0) + (*title ? TITLE_ROOM : 0);
     write_title(sketch, "x_title", lettering_fit(title, TEXT_SIZE, centred_room(sketch)));
     script_set_list(&sketch->script, "column", &shown);
     buffer_printf(&sketch->script,

@@ -106,5 +106,6 @@ void sketch_heading(Sketch *sketch, Legend legend)
         buffer_add(&sketch->script, "legend = \"none\"\n");
     else
         write_series(sketch, legend);
+    sketch->heading_end = sketch->top + 15;
     sketch->top += 17;
 }

@@ -70,7 +70,7 @@ static void write_name(Sketch *sketch, const char *name, Anchor anchor, double d
 }
 
 /* Tries eight directions at growing distances, and gives up on a name that fits nowhere. */
-static void place_name(Sketch *sketch, Obstacles *taken, const Point *point, const char *name)
+static bool place_name(Sketch *sketch, Obstacles *taken, const Point *point, const char *name)
 {
     static const double directions[][2] = {{1, 0},     {-1, 0},     {0, 1},      {0, -1},
                                            {0.7, 0.7}, {0.7, -0.7}, {-0.7, 0.7}, {-0.7, -0.7}};
@@ -97,8 +97,9 @@ static void place_name(Sketch *sketch, Obstacles *taken, const Point *point, con
                    (Anchor){ruler_place(&sketch->x, point->x), ruler_place(&sketch->y, point->y),
                             dx + side, rise, aligns[side + 1], "ink"},
                    dx, dy);
-        return;
+        return true;
     }
+    return false;
 }
 
 static void place_names(Sketch *sketch)
@@ -115,6 +116,7 @@ static void place_names(Sketch *sketch)
             VECTOR_PUSH(&taken.boxes, box_around(ruler_distance(&sketch->x, point->x),
                                                  ruler_distance(&sketch->y, point->y),
                                                  MARKER_RADIUS, MARKER_RADIUS));
+            sketch->unplaced_labels += point->name && names.count == MOST_NAMES;
             if (point->name && names.count < MOST_NAMES) {
                 VECTOR_PUSH(&named, *point);
                 VECTOR_PUSH(&names, point->name);
@@ -123,7 +125,7 @@ static void place_names(Sketch *sketch)
     }
     TextList fitted = lettering_fit_apart(&names, SMALL_SIZE, NAME_ROOM);
     for (size_t i = 0; i < named.count; i++)
-        place_name(sketch, &taken, &named.items[i], fitted.items[i]);
+        sketch->unplaced_labels += !place_name(sketch, &taken, &named.items[i], fitted.items[i]);
     text_list_free(&fitted);
     free(names.items);
     free(named.items);

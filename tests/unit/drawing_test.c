@@ -10,6 +10,7 @@
 
 #include "common/spawn.h"
 #include "report/draw/drawing.h"
+#include "report/draw/sketch.h"
 
 typedef struct {
     size_t images, exhibits;
@@ -136,12 +137,57 @@ static void a_large_heat_map_keeps_its_outlier(void **state)
     finish(drawing, &stored, 1);
 }
 
+/* Frees the figure. */
+static void assert_script_has(Figure *figure, const char *expected)
+{
+    Buffer script = {0};
+    Buffer data = {0};
+    assert_true(sketch_figure(figure, false, &script, &data));
+    assert_non_null(strstr(script.text, expected));
+    buffer_free(&script);
+    buffer_free(&data);
+    figure_free(figure);
+}
+
+static void column_names_break_between_words_before_they_slant(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {{"Exposed communication", "columns_slant = 0"},
+                                           {"Exposed_communication", "columns_slant = 1"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Figure *figure = begin_figure(SHAPE_HEAT_MAP, false, 3);
+        figure_add_category(figure, cases[i][0]);
+        figure_add_series(figure, "rank 0", COLOUR_PART);
+        figure_add_point(figure, 0, 5);
+        assert_script_has(figure, cases[i][1]);
+    }
+}
+
+static void labels_that_fit_nowhere_are_counted(void **state)
+{
+    (void)state;
+    Figure *figure = begin_figure(SHAPE_LINES, false, 0);
+    figure_add_series(figure, "run", 0);
+    figure_add_point(figure, 0, 1);
+    figure_add_point(figure, 2, 1);
+    for (int i = 0; i < 5; i++)
+        figure_add_mark(figure, 1, "mark");
+    assert_script_has(figure, "No room for 2 more labels");
+    figure = begin_figure(SHAPE_SCATTER, false, 0);
+    figure_add_series(figure, "run", 0);
+    for (int i = 0; i < 40; i++)
+        figure_add_point(figure, 1, 1)->name = text_format("one of many at one place, %d", i);
+    assert_script_has(figure, "No room for ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(odd_values_are_drawn),
         cmocka_unit_test(odd_samples_are_drawn),
         cmocka_unit_test(a_large_heat_map_keeps_its_outlier),
+        cmocka_unit_test(column_names_break_between_words_before_they_slant),
+        cmocka_unit_test(labels_that_fit_nowhere_are_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
