@@ -5,11 +5,22 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/buffer.h"
+
 PRINTF_LIKE(3, 0)
 static void record(Error *error, Status status, const char *format, va_list arguments)
 {
     error->status = status;
-    (void)vsnprintf(error->message, sizeof error->message, format, arguments);
+    Buffer whole = {0};
+    buffer_vprintf(&whole, format, arguments);
+    /* A message that is too long loses its middle: the cause comes last. */
+    const int half = (int)(sizeof error->message - sizeof "...") / 2;
+    if (whole.length < sizeof error->message)
+        memcpy(error->message, whole.text, whole.length + 1);
+    else
+        (void)snprintf(error->message, sizeof error->message, "%.*s...%.*s", half, whole.text, half,
+                       whole.text + whole.length - half);
+    buffer_free(&whole);
 }
 
 bool error_set(Error *error, const char *format, ...)

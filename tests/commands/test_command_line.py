@@ -98,6 +98,9 @@ class Inputs(CliTest):
                 self.assertEqual(result.stderr.count("error:"), 1)
                 self.assertEqual(files_under(self.folder), before)
 
+    def test_a_very_long_name_does_not_crowd_out_the_cause(self):
+        self.fails("-df", "x" * 5000, saying="File name too long")
+
     def test_where_profiles_go(self):
         self.export("a.sqlite")
         self.navc("-df", "a.sqlite", "-mdl", "1 GPU", "-nmo", "-o", "bare")
