@@ -387,7 +387,7 @@ PLANTED = (
         SELECT end - 100, end + 100, 0, globalPid + 1, 9000000 + rowid, 999999, 0 FROM {KERNEL}"""),
     ("pageable-transfer", "jacobi", f"UPDATE {COPY} SET dstKind = 0 WHERE copyKind = 2"),
     ("small-transfers", "cloverleaf", f"UPDATE {COPY} SET bytes = 256, end = start + 1500"),
-    ("exposed-communication", "nccl_2gpu_after",
+    ("exposed-communication", "nccl_2gpu_before",
      f"UPDATE {KERNEL} SET end = start + 10 * (end - start) WHERE {IS_NCCL}"),
     ("load-imbalance", "nccl_2gpu_before",
      f"UPDATE {KERNEL} SET end = start + (end - start) * 13 / 10 WHERE deviceId = 1"),
