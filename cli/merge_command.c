@@ -7,6 +7,7 @@
 #include "cli/input.h"
 #include "cli/nsys_export.h"
 #include "cli/path.h"
+#include "common/file.h"
 #include "common/log.h"
 #include "extract/timeline/timeline.h"
 
@@ -105,10 +106,23 @@ static bool check_file(const InputRun *run, const InputFile *file, const char *s
            error_usage(error, "%s: --save would overwrite this input", file->path);
 }
 
+/* `--save rank*.sqlite`, with the name forgotten, must not cost the first rank its trace. */
+static bool check_save(const char *path, Error *error)
+{
+    Format format = FORMAT_COUNT;
+    Error ignored;
+    if (!format_detect(path, &format, &ignored) || format_is_merged_timeline(path))
+        return true;
+    return error_usage(error, "--save: %s is %s; only an earlier timeline is overwritten", path,
+                       format_title(format));
+}
+
 static void print_summary(const TimelineSummary *summary, const InputRun *run, const char *path)
 {
     for (size_t i = 0; i < summary->warnings.count; i++)
         log_warning("%s", summary->warnings.items[i]);
+    if (file_is_standard_output(path))
+        return;
     const size_t count = summary->shares.count;
     for (size_t i = 0; i < count && i < FILES_LISTED; i++) {
         const TimelineShare *share = &summary->shares.items[i];
@@ -131,6 +145,7 @@ static bool merge(const InputRun *run, const char *save_path, const InputOptions
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
         ok = check_file(run, &run->files.items[i], save_path, error);
+    ok = ok && check_save(save_path, error);
     TimelineInput *inputs = memory_new(count, sizeof *inputs);
     VECTOR(NsysExport) exports = {0};
     for (size_t i = 0; ok && i < count; i++) {

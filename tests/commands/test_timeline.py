@@ -88,6 +88,14 @@ class TimelineTest(NavcTest):
         self.assertEqual([process["rank"] for process in found["processes"]], [1, 2])
         self.assertTrue(found["synthetic"])
 
+    def test_standard_output_can_take_the_timeline_alone(self):
+        result = self.navc("merge", self.write("a.json"), "--save", "/dev/stdout")
+        self.assertIn("gemm", [event["name"] for event in json.loads(result.stdout)["traceEvents"]])
+
+    def test_a_timeline_without_events_can_be_replaced(self):
+        for _ in range(2):
+            self.merge(write_kineto(Trace(), self.folder / "empty.json"))
+
     def test_the_frozen_sample_reads(self):
         profile = self.extract(ROOT / "tests/frozen/timeline_v1.json")
         self.assertEqual([(row["rank"], row["world_size"]) for row in profile["processes"]],
@@ -115,6 +123,7 @@ class TimelineTest(NavcTest):
         before = (self.folder / "out.json.gz").read_bytes(), good.read_bytes()
         self.fails("merge", "d", good, "--save", "x", saying="given twice", status=2)
         self.fails("merge", "d", "--save", good, saying="overwrite this input", status=2)
+        self.fails("merge", "--save", good, bad, saying="only an earlier timeline", status=2)
         self.fails("merge", "d", "--save", "out.json.gz", saying="out.json.gz: cannot write",
                    preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
         self.fails("merge", ROOT / "tests/frozen/profile_v1.json", "--save", "x",
