@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/labels.h"
 #include "cli/reporting.h"
+#include "report/tree/run_tree.h"
 #include "report/tree/tree_report.h"
 
 #define FIELD(name) offsetof(Reporting, report.name)
@@ -21,8 +22,10 @@ static bool load(const TextList *operands, Reporting *options, InputRuns *runs, 
     if (operands->count != SIDE_COUNT)
         return error_usage(error, "diff takes two files or folders, before and after; %zu %s given",
                            operands->count, operands->count == 1 ? "was" : "were");
-    return reporting_prepare(options, error) &&
-           run_files_add(runs, &operands->items[BEFORE], 1, false, error) &&
+    if (!reporting_prepare(options, error))
+        return false;
+    run_tree_raise_limit(options->input.config);
+    return run_files_add(runs, &operands->items[BEFORE], 1, false, error) &&
            run_files_add(runs, &operands->items[AFTER], 1, false, error) &&
            run_files_check(runs, error) && input_load_runs(runs, &options->input, error);
 }

@@ -73,7 +73,10 @@ static bool prepare(Options *options, const TextList *operands, Error *error)
     else if (options->folded || options->csv)
         options->view.kind = options->folded ? VIEW_FOLDED : VIEW_CSV;
     options->view.colour = wants_colour();
-    return input_prepare(&options->input, error);
+    if (!input_prepare(&options->input, error))
+        return false;
+    run_tree_raise_limit(options->input.config);
+    return true;
 }
 
 /* Notes follow a tree, but stay out of what another program is to read. */

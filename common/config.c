@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/asset.h"
+#include "common/index.h"
 #include "common/text.h"
 
 /* Beyond any threshold, and safe to convert to an integer. */
@@ -10,6 +11,7 @@
 
 struct Config {
     cJSON *root;
+    Index given; /* the dotted keys that the user's file set */
 };
 
 static const char *type_name(const cJSON *item)
@@ -67,7 +69,7 @@ static bool refuse_key(const cJSON *defaults, const char *prefix, const char *ke
 }
 
 /* Moves the members of `given` into `defaults`. */
-static bool overlay(cJSON *defaults, cJSON *given, const char *prefix, Error *error)
+static bool overlay(Config *config, cJSON *defaults, cJSON *given, const char *prefix, Error *error)
 {
     bool ok = true;
     for (cJSON *value = given->child, *next = NULL; ok && value; value = next) {
@@ -79,9 +81,10 @@ static bool overlay(cJSON *defaults, cJSON *given, const char *prefix, Error *er
         ok = check_value(model, value, key, error);
         if (ok && cJSON_IsObject(model) && model->child) {
             char *inner_prefix = text_format("%s.", key);
-            ok = overlay(model, value, inner_prefix, error);
+            ok = overlay(config, model, value, inner_prefix, error);
             free(inner_prefix);
         } else if (ok) {
+            index_add_text(&config->given, key);
             cJSON_ReplaceItemViaPointer(defaults, model, cJSON_DetachItemViaPointer(given, value));
         }
         free(key);
@@ -101,12 +104,12 @@ static bool add_defaults(cJSON *root, const Asset *asset, Error *error)
     return true;
 }
 
-static bool add_file(cJSON *root, const char *path, Error *error)
+static bool add_file(Config *config, const char *path, Error *error)
 {
     cJSON *given = json_load(path, error);
     if (!given)
         return false;
-    const bool ok = cJSON_IsObject(given) ? overlay(root, given, "", error)
+    const bool ok = cJSON_IsObject(given) ? overlay(config, config->root, given, "", error)
                                           : error_set(error, "a configuration is an object, not %s",
                                                       type_name(given));
     cJSON_Delete(given);
@@ -123,7 +126,7 @@ Config *config_load(const char *path, Error *error)
     for (const Asset *asset = assets; ok && asset->path; asset++)
         if (text_starts_with(asset->path, "config/defaults/"))
             ok = add_defaults(config->root, asset, error);
-    if (ok && (!path || add_file(config->root, path, error)))
+    if (ok && (!path || add_file(config, path, error)))
         return config;
     config_free(config);
     return NULL;
@@ -131,14 +134,16 @@ Config *config_load(const char *path, Error *error)
 
 void config_free(Config *config)
 {
-    if (config)
-        cJSON_Delete(config->root);
+    if (!config)
+        return;
+    cJSON_Delete(config->root);
+    index_free(&config->given);
     free(config);
 }
 
-const cJSON *config_item(const Config *config, const char *key)
+static cJSON *find_item(const Config *config, const char *key)
 {
-    const cJSON *item = config->root;
+    cJSON *item = config->root;
     while (item && *key) {
         const size_t length = strcspn(key, ".");
         item = cJSON_IsObject(item) ? item->child : NULL;
@@ -149,7 +154,18 @@ const cJSON *config_item(const Config *config, const char *key)
     return item;
 }
 
+const cJSON *config_item(const Config *config, const char *key)
+{
+    return find_item(config, key);
+}
+
 double config_number(const Config *config, const char *key)
 {
     return json_real(config_item(config, key));
+}
+
+void config_change_default(Config *config, const char *key, double value)
+{
+    if (index_find_text(&config->given, key) == INDEX_ABSENT)
+        cJSON_SetNumberHelper(find_item(config, key), value);
 }

@@ -17,4 +17,7 @@ void config_free(Config *config);
 const cJSON *config_item(const Config *config, const char *key);
 double config_number(const Config *config, const char *key);
 
+/* Sets a number, unless the user's file did. */
+void config_change_default(Config *config, const char *key, double value);
+
 #endif

@@ -140,12 +140,12 @@ typedef struct {
     size_t turns;
 } Folding;
 
-/* The larger of a node's shares of the host's time and of the GPUs'. */
-static double weigh(const TreeNode *node, const TreeNode *root)
+double tree_weigh(const TreeNode *node, const TreeNode *root)
 {
     if (node->kind == NODE_UNATTRIBUTED)
         return INFINITY;
-    const double host = node->host_ns > 0 ? (double)node->host_ns / (double)root->host_ns : 0;
+    const double host =
+        node->host_ns > 0 && root->host_ns > 0 ? (double)node->host_ns / (double)root->host_ns : 0;
     const double gpu = root->gpu_ns > 0 ? (double)node->gpu_ns / (double)root->gpu_ns : 0;
     return host > gpu ? host : gpu;
 }
@@ -207,7 +207,7 @@ static Candidate *choose_kept(const Tree *tree, size_t node_limit)
         parent->waiting++;
         if (nodes[i].kind == NODE_FOLDED)
             continue;
-        candidates[i].weight = weigh(&nodes[i], &nodes[0]);
+        candidates[i].weight = tree_weigh(&nodes[i], &nodes[0]);
         candidates[i].next_sibling = parent->first_child;
         parent->first_child = i;
     }

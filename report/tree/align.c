@@ -440,7 +440,8 @@ static void match_contents(Aligner *aligner)
     free(votes);
 }
 
-/* A small node may be missing from the other tree only because it was folded there. */
+/* A node may be missing from the other tree only because it was folded there; but not if it is far
+ * heavier than the folded leaf, or than a sibling that was kept beside that. */
 static void gather_under_folded(Aligner *aligner, Side side)
 {
     Item *items = aligner->items.items;
@@ -454,10 +455,16 @@ static void gather_under_folded(Aligner *aligner, Side side)
         place_alone(aligner, folded, DIFF_FOLDED);
     aligner->alignment.slots.items[folded->slot].status = DIFF_FOLDED;
     const TreeNode *room = node_of(aligner, folded);
+    const TreeNode *root = aligner->half[folded->side].nodes;
+    double lightest = INFINITY;
+    for (size_t i = 0; i < aligner->items.count; i++)
+        if (items[i].side != side && node_of(aligner, &items[i])->parent == room->parent)
+            lightest = fmin(lightest, tree_weigh(node_of(aligner, &items[i]), root));
     for (size_t i = 0; i < aligner->items.count; i++) {
         const TreeNode *node = node_of(aligner, &items[i]);
         if (waits(&items[i], side) && node->gpu_ns / 2 <= room->gpu_ns &&
-            (room->host_ns == MISSING || node->host_ns / 2 <= room->host_ns)) {
+            (room->host_ns == MISSING || node->host_ns / 2 <= room->host_ns) &&
+            (node->kind == NODE_UNATTRIBUTED || tree_weigh(node, root) / 2 <= lightest)) {
             items[i].home = folded->slot;
             place_alone(aligner, &items[i], DIFF_FOLDED);
         }

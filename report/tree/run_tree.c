@@ -4,6 +4,15 @@
 
 #include "common/units.h"
 
+enum {
+    UNSTORED_NODE_LIMIT = 100000
+};
+
+void run_tree_raise_limit(Config *config)
+{
+    config_change_default(config, "extract.tree_node_limit", UNSTORED_NODE_LIMIT);
+}
+
 static void add_to_root(Tree *tree, TreeNode node)
 {
     TreeNode *root = &tree->nodes.items[0];

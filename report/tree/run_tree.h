@@ -2,7 +2,11 @@
 #ifndef NAVC_REPORT_TREE_RUN_TREE_H
 #define NAVC_REPORT_TREE_RUN_TREE_H
 
+#include "common/config.h"
 #include "common/profile.h"
+
+/* For `view` and `diff`: a tree that is not to be stored can keep more of its nodes. */
+void run_tree_raise_limit(Config *config);
 #include "common/text.h"
 #include "common/tree.h"
 

@@ -228,6 +228,15 @@ class TraceTest(ViewTest):
                       self.navc("view", *flags).stdout)
         self.assertEqual(sum(self.stacks(*flags).values()), 820)
 
+    def test_a_trace_shows_more_nodes_than_its_profile_stores(self) -> None:
+        trace = Trace()
+        process = trace.process()
+        for i in range(10_000):
+            process.range(f"r{i}", 10 * i, 10 * i + 5)
+        export = write_nsys(trace, self.folder / "run.sqlite")
+        self.assertEqual(len(self.stacks(export)), 10_000)
+        self.assertEqual(self.extract(export)["tree_folded_nodes"], 2)
+
     @needs_shared
     def test_nav_files_list_their_gpu_work(self) -> None:
         self.assertEqual(self.stacks(TRACES / "nav/saxpy_parsed_stats.nav")["saxpy"],

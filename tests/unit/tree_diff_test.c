@@ -111,6 +111,21 @@ static void a_node_folded_on_one_side_is_not_new(void **state)
     diff_free(diff);
 }
 
+static void a_node_that_grew_out_of_a_large_fold_is_named(void **state)
+{
+    (void)state;
+    Tree before = sample_parse("a=4,b=3,c=3,d=3,e=3,f=3");
+    Tree after = sample_parse("a=4,b=3,c=3,d=3,e=3,f=20");
+    tree_normalise(&before, 4);
+    tree_normalise(&after, 4);
+    Diff *diff = diff_of(before, after);
+    Explanation explanation = causes_explain(diff, CLOCK_GPU, 0.5);
+    assert_int_equal(explanation.causes.count, 1);
+    assert_string_equal(explanation.causes.items[0].name, "f");
+    causes_free(&explanation);
+    diff_free(diff);
+}
+
 static void causes_are_the_deepest_nodes(void **state)
 {
     (void)state;
@@ -208,6 +223,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(trees_align),
         cmocka_unit_test(a_node_folded_on_one_side_is_not_new),
+        cmocka_unit_test(a_node_that_grew_out_of_a_large_fold_is_named),
         cmocka_unit_test(causes_are_the_deepest_nodes),
         cmocka_unit_test(any_two_trees_are_wholly_accounted_for),
         cmocka_unit_test(a_tree_against_three_of_itself_shows_no_change),
