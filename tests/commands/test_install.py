@@ -65,7 +65,7 @@ class Installation(NavcTest):
         archive, = self.build.glob("navc-*.tar.gz")
         with tarfile.open(archive) as tar:
             packed = {name.partition("/")[2] for name in tar.getnames()}
-        tracked = self.run_program("git", "-C", ROOT, "ls-files", "-z").stdout.split("\0")
+        tracked = self.run_program("git", "-C", ROOT, "ls-files").stdout.splitlines()
         self.assertEqual({name for name in tracked if (ROOT / name).exists()} - packed, set())
 
     def test_a_missing_library_stops_the_build_with_advice_but_not_the_setup(self):
