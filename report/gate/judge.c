@@ -20,15 +20,44 @@ static void add_unmeasured(Report *report, GateCheck check, char *detail)
     free(detail);
 }
 
+/* The world size that a run's traces state, or MISSING; and how many ranks it holds. */
+static int64_t count_ranks(const Profile *profile, int64_t *held)
+{
+    int64_t world_size = MISSING;
+    for (size_t i = 0; i < profile->processes.count; i++) {
+        world_size = number_max(world_size, profile->processes.items[i].world_size);
+        *held += profile->processes.items[i].world_size != MISSING;
+    }
+    return world_size;
+}
+
+/* Tracing the same few ranks each time is fine; losing one's trace, or giving it twice, is not. */
+static char *unequal_ranks(const Report *report, const Run *run)
+{
+    const Run *base = &report->runs[report->groups.items[report->baseline].runs.items[0]];
+    int64_t held = 0;
+    int64_t base_held = 0;
+    const int64_t world_size = count_ranks(run->profile, &held);
+    if (world_size != count_ranks(base->profile, &base_held) || held == base_held)
+        return NULL;
+    return text_format("\"%s\" holds %jd traces of its %jd ranks, but \"%s\" holds %jd.", run->name,
+                       (intmax_t)held, (intmax_t)world_size, base->name, (intmax_t)base_held);
+}
+
 /* Why nothing about a configuration can be judged, or NULL. The caller frees it. */
 static char *refusal(const Report *report, size_t group, bool per_launch)
 {
     const GroupTiming *timing = &report->timing->groups[group];
-    for (size_t r = 0; r < report->run_count; r++)
-        if (report->timing->runs[r].lost_events &&
-            (report->runs[r].group == group || report->runs[r].group == report->baseline))
-            return text_format("\"%s\" lost events, so its times cannot be trusted.",
-                               report->runs[r].name);
+    for (size_t r = 0; r < report->run_count; r++) {
+        const Run *run = &report->runs[r];
+        if (run->group != group && run->group != report->baseline)
+            continue;
+        if (report->timing->runs[r].lost_events)
+            return text_format("\"%s\" lost events, so its times cannot be trusted.", run->name);
+        char *reason = unequal_ranks(report, run);
+        if (reason)
+            return reason;
+    }
     return per_launch && timing->obstacle == OBSTACLE_UNEQUAL_WORK ? NULL
                                                                    : text_copy(timing->reason);
 }

@@ -66,6 +66,15 @@ class Verdicts(GateTest):
             traces[0].diagnostic(text)
             self.gate("a,b", traces, status=status)
 
+    def test_a_lost_rank_but_not_the_same_few_ranks_each_time(self):
+        for held, status in (((3, 2), 4), ((2, 2), 0)):
+            traces = [loop({"k": [100 * US]}, ranks=ranks) for ranks in held]
+            for trace in traces:
+                trace.world_size = 3
+                for process in trace.processes:
+                    process.mpi("MPI_Barrier", 0, 10)
+            self.gate("a,b", traces, status=status)
+
     def test_unequal_work_cannot_be_compared_but_a_regression_outranks_that(self):
         short = loop({"k": [100 * US]}, 2)
         self.gate("a,b", [*lasting(100), short], status=4)
