@@ -5,15 +5,10 @@
 #include "report/runs.h"
 #include "report/scaling/timing.h"
 #include "report/tables/comparison.h"
-#include "report/tree/diff_tables.h"
 #include "report/tree/outline.h"
 #include "report/tree/tree_tables.h"
 
 #define TREE_FOLDER "Call Tree"
-
-enum {
-    SUMMARY_ROWS = 6
-};
 
 static bool has_tree(const Report *report, size_t group)
 {
@@ -49,43 +44,6 @@ void tree_report(Report *report)
                         output_safe_name(output, TREE_FOLDER, report->groups.items[g].label));
         VECTOR_PUSH(&report->trees->changes, tree_change_write(report, g, folder, NULL));
     }
-}
-
-static void add_largest_cause(Table *table, const char *label, const Explanation *explanation,
-                              Clock clock)
-{
-    if (!explanation->causes.count)
-        return;
-    const Cause *cause = &explanation->causes.items[0];
-    table_add_text(table, cause->name);
-    table_add_text(table, cause->within);
-    table_add_text(table, label);
-    table_add_text(table, diff_clock_words[clock]);
-    for (Side side = BEFORE; side < SIDE_COUNT; side++)
-        table_add_real(table, cause->ns[side]);
-}
-
-void tree_report_summarize(const Report *report, Buffer *out)
-{
-    static const Column columns[] = {
-        {"Name", UNIT_NONE},  {"Within", UNIT_NONE}, {"Run", UNIT_NONE},
-        {"Clock", UNIT_NONE}, {"Baseline", UNIT_NS}, {"Time", UNIT_NS},
-    };
-    Table *table = table_new("Where the call tree changed most", NULL, columns, COUNT_OF(columns));
-    for (size_t i = 0; report->trees && i < report->trees->changes.count; i++) {
-        const TreeChange *change = &report->trees->changes.items[i];
-        if (report->timing->groups[change->group].obstacle != OBSTACLE_NONE)
-            continue;
-        for (Clock clock = CLOCK_GPU; clock < CLOCK_COUNT; clock++)
-            add_largest_cause(table, report->groups.items[change->group].label,
-                              &change->explanation[clock], clock);
-    }
-    if (table_row_count(table)) {
-        buffer_printf(out, "\n%s (summed over threads and ranks%s)\n", table->title,
-                      report->options->step ? ", per step" : "");
-        table_write_terminal(table, SUMMARY_ROWS, out);
-    }
-    table_free(table);
 }
 
 static void write_times(JsonWriter *writer, const double ns[SIDE_COUNT])

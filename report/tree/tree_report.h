@@ -2,7 +2,6 @@
 #ifndef NAVC_REPORT_TREE_TREE_REPORT_H
 #define NAVC_REPORT_TREE_TREE_REPORT_H
 
-#include "common/buffer.h"
 #include "common/json.h"
 #include "report/report.h"
 #include "report/tree/tree_change.h"
@@ -11,12 +10,8 @@ typedef struct TreeChanges {
     VECTOR(TreeChange) changes; /* by group; none for the baseline, or where a tree is lacking */
 } TreeChanges;
 
-/* Writes the tables and figures, and sets report->trees if trees were compared. Needs the timing.
- */
+/* Writes the tables and figures, and sets report->trees if any were compared. Needs the timing. */
 void tree_report(Report *report);
-
-/* For the terminal: each clock's largest cause, in the configurations that can be compared. */
-void tree_report_summarize(const Report *report, Buffer *out);
 
 /* The member "call_tree_changes" of the open top-level object. */
 void tree_report_write_json(const Report *report, JsonWriter *writer);
