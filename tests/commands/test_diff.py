@@ -113,14 +113,13 @@ class DiffTest(NavcTest):
     def test_reports_compare_median_runs_with_the_baseline(self) -> None:
         runs = [self.export(f"run{i}", training(gemm_ns=gemm_ns, backward_ns=gemm_ns))
                 for i, gemm_ns in enumerate((5000, 9000, 6000, 4000))]
-        result = self.navc("-df", *runs, "-mdl", "new,new,new,old", "--baseline", "old", *QUICK,
-                           "-o", "out")
-        self.assertRegex(result.stdout, "gemm +aten::mm +new +GPU +16.0 µs +24.0 µs")
+        self.navc("-df", *runs, "-mdl", "new,new,new,old", "--baseline", "old", *QUICK, "-o", "out")
         self.assertEqual(self.causes("Combined Statistics/Call Tree/new/causes"),
                          {"gemm": 8000, "gemm_t": 8000, "(everything else)": 0})
         (change,) = read_json(self.folder / "out/report.json")["call_tree_changes"]
-        self.assertEqual(change["gpu"]["causes"][0]["path"],
-                         "step > aten::mm > cudaLaunchKernel > gemm")
+        cause = change["gpu"]["causes"][0]
+        self.assertEqual([cause[key] for key in ("path", "within", "before_ns", "after_ns")],
+                         ["step > aten::mm > cudaLaunchKernel > gemm", "aten::mm", 16_000, 24_000])
         nodes = self.table("old/Call Tree/call_tree")
         self.assertEqual(total(nodes, "Self GPU Time (ns)"), 35_000)
         self.assertEqual(total(nodes, "Self Host Time (ns)"), int(nodes[0]["Host Time (ns)"]))
