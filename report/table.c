@@ -19,6 +19,12 @@ Table *table_new(const char *title, const char *note, const Column *columns, siz
 
 void table_add_column(Table *table, Column column)
 {
+    VECTOR_PUSH(&table->printed, table->columns.count);
+    table_add_detail_column(table, column);
+}
+
+void table_add_detail_column(Table *table, Column column)
+{
     VECTOR_PUSH(&table->columns, (Column){text_copy(column.header), column.unit});
     VECTOR_PUSH(&table->holds_text, false);
 }
@@ -35,6 +41,7 @@ void table_free(Table *table)
     free(table->cells.items);
     free(table->columns.items);
     free(table->holds_text.items);
+    free(table->printed.items);
     free(table->title);
     free(table->note);
     free(table);

@@ -42,12 +42,14 @@ typedef struct {
     size_t excerpt_rows; /* unless zero, its LaTeX and Markdown files stop after this many rows */
     VECTOR(Column) columns;
     VECTOR(bool) holds_text; /* by column */
+    VECTOR(size_t) printed;  /* the columns that LaTeX has room for */
     VECTOR(Cell) cells;      /* row after row */
 } Table;
 
 /* Copies its arguments; `note` may be NULL. More columns may be added until the first cell is. */
 Table *table_new(const char *title, const char *note, const Column *columns, size_t count);
 void table_add_column(Table *table, Column column);
+void table_add_detail_column(Table *table, Column column); /* one that LaTeX leaves out */
 void table_free(Table *table);
 
 /* Each appends one cell. NULL, MISSING and NAN make it missing. */

@@ -125,7 +125,7 @@ static size_t add_wrapped(Buffer *out, const char *text)
     return wraps ? 1 + width / LINE_CHARACTERS : 1;
 }
 
-/* One float: the table's first column, and its columns from `first` up to `end`. */
+/* One float: the table's first printed column, and those from `first` up to `end`. */
 typedef struct {
     const Table *table;
     size_t first, end;
@@ -148,12 +148,12 @@ static void begin_sheet(Sheet *sheet, bool continued)
     buffer_add(out, continued ? " (continued)}\\par\n" : "}\n");
     buffer_add(out, "\\smallskip\\small\\setbox0\\hbox{\\begin{tabular}{");
     for (size_t c = 0; c < sheet->end; c = next_column(sheet, c))
-        buffer_add_char(out, table_is_text_column(table, c) ? 'l' : 'r');
+        buffer_add_char(out, table_is_text_column(table, table->printed.items[c]) ? 'l' : 'r');
     buffer_add(out, "}\n\\toprule\n");
     for (size_t c = 0; c < sheet->end; c = next_column(sheet, c)) {
         buffer_add(out, c ? " & " : "");
-        add_wrapped(out,
-                    table_show_header(&table->columns.items[c], MOST_CHARACTERS, &sheet->shown));
+        const Column *column = &table->columns.items[table->printed.items[c]];
+        add_wrapped(out, table_show_header(column, MOST_CHARACTERS, &sheet->shown));
     }
     buffer_add(out, " \\\\\n\\midrule\n");
 }
@@ -163,7 +163,7 @@ static size_t add_row(Sheet *sheet, size_t row)
 {
     size_t most_lines = 1;
     for (size_t c = 0; c < sheet->end; c = next_column(sheet, c)) {
-        const Cell *cell = table_cell(sheet->table, row, c);
+        const Cell *cell = table_cell(sheet->table, row, sheet->table->printed.items[c]);
         const char *text = table_show_cell(cell, MOST_CHARACTERS, &sheet->shown);
         const bool negative = cell->type != CELL_TEXT && *text == '-';
         buffer_add(sheet->out, c ? " & " : "");
@@ -194,7 +194,7 @@ static void end_sheet(const Sheet *sheet, bool last)
 void table_write_latex(const Table *table, Buffer *out)
 {
     const size_t rows = table_shown_row_count(table);
-    const size_t columns = table->columns.count;
+    const size_t columns = table->printed.count;
     Sheet sheet = {.table = table, .end = 1, .out = out};
     buffer_add(out, opening);
     do {

@@ -46,10 +46,12 @@ void columns_add_statistics(Table *table, Unit unit)
         add_column(table, names[i], unit);
     table_add_column(table, (Column){"Standard Deviation", unit}); /* NAV gives it no unit */
     for (Quantile q = 0; q < QUANTILE_COUNT; q++) {
-        char *name = text_format("P%d", quantile_info[q].percent);
-        if (q != QUANTILE_MEDIAN)
-            add_column(table, name, unit);
-        free(name);
+        char *header = text_format("P%d%s", quantile_info[q].percent, table_unit_suffix(unit));
+        if (q == QUANTILE_P99)
+            table_add_column(table, (Column){header, unit});
+        else if (q != QUANTILE_MEDIAN)
+            table_add_detail_column(table, (Column){header, unit});
+        free(header);
     }
 }
 

@@ -202,6 +202,12 @@ class TablesTest(NavcTest):
             if path.suffix in (".csv", ".tex", ".md"):
                 self.assertIn("synthetic", path.read_text(encoding="utf-8").lower(), path)
 
+    def test_latex_has_nav_s_columns_and_of_the_percentiles_only_the_99th(self):
+        path = self.out / "1 A/Kernel Statistics/Kernel_Statistics_general_statistics.tex"
+        text = path.read_text(encoding="utf-8")
+        self.assertIn("Maximum & Standard Deviation & P99 & Samples \\\\", text)
+        self.assertRegex(text, r"\nExecution Duration( & [^&]+){6} & 6 \\\\\n")
+
     def test_profiles_are_saved_unless_nsd(self):
         self.assertEqual(read_json(self.out / "2 B/run_parsed_stats.json")["format"],
                          "navc-profile")
