@@ -118,6 +118,21 @@ static void the_terminal_gets_aligned_columns(void **state)
     table_free(table);
 }
 
+static void the_terminal_keeps_apart_names_that_differ_in_the_middle(void **state)
+{
+    (void)state;
+    Table *table = table_new("", NULL, &(Column){"Run", UNIT_NONE}, 1);
+    table_add_text(table, "resnet50_batch256_mixed_precision_4gpu_cuda12_driver550_nightly");
+    table_add_text(table, "resnet50_batch256_mixed_precision_8gpu_cuda12_driver550_nightly");
+    Buffer out = {0};
+    table_write_terminal(table, SIZE_MAX, &out);
+    assert_non_null(strstr(out.text, "4gpu"));
+    assert_non_null(strstr(out.text, "8gpu"));
+    assert_non_null(strstr(out.text, "…"));
+    buffer_free(&out);
+    table_free(table);
+}
+
 static void a_row_may_have_its_own_unit(void **state)
 {
     (void)state;
@@ -188,6 +203,7 @@ int main(void)
         cmocka_unit_test(markdown_shows_readable_units_and_counts_rows_left_out),
         cmocka_unit_test(markdown_text_stays_text),
         cmocka_unit_test(the_terminal_gets_aligned_columns),
+        cmocka_unit_test(the_terminal_keeps_apart_names_that_differ_in_the_middle),
         cmocka_unit_test(a_row_may_have_its_own_unit),
         cmocka_unit_test(latex_cuts_a_large_table_into_pages_and_loses_no_cell),
         cmocka_unit_test(an_excerpt_is_cut_for_people_and_whole_in_csv),
