@@ -23,7 +23,7 @@ typedef struct {
 } Stage;
 
 /* Creates the folder, waits for any other report into it, and clears what a killed one left. Call
- * stage_close whether or not this succeeds. */
+ * stage_close whether or not this succeeds. Each kind of output has its own `list_name`. */
 bool stage_open(Stage *stage, const char *folder, const char *list_name, Error *error);
 
 /* Moves `paths` into place, and removes the earlier ones that are not among them. None of `inputs`
