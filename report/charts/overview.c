@@ -48,9 +48,11 @@ static Figure *chart_parts(const Report *report, size_t run)
         figure_add_series(figure, time_parts[part].title,
                           part == PART_IDLE ? COLOUR_REFERENCE : COLOUR_PART);
         for (size_t i = 0; i < figure->categories.count; i++)
-            figure_add_point(figure, (double)i,
-                             run == ALL_RUNS ? timings[i].part_ns[part]
-                                             : timing->workers.items[i].part_ns[part]);
+            figure_add_point(
+                figure, (double)i,
+                run == ALL_RUNS
+                    ? timing_shown_ns(&timings[i], part, timings[i].part_ns[part])
+                    : timing_shown_ns(timing, part, timing->workers.items[i].part_ns[part]));
     }
     return figure;
 }

@@ -174,7 +174,7 @@ static TextList break_names(const NameList *names, double room)
         const char *second = lines.count > 1 ? lines.items[1] : "";
         char *joined = text_format("%s%s%s", lines.items[0], *second ? " " : "", second);
         fit = strcmp(joined, names->items[i]) == 0;
-        text_list_add(&broken, "%s%s%s", lines.items[0], *second ? "\n" : "", second);
+        VECTOR_PUSH(&broken, text_format("%s%s%s", lines.items[0], *second ? "\n" : "", second));
         free(joined);
         text_list_free(&lines);
     }

@@ -66,6 +66,8 @@ void sketch_bars(Sketch *sketch)
     }
     sketch_bottom_ruler(sketch);
     script_set_number(&sketch->script, "has_intervals", has_intervals);
+    script_set_number(&sketch->script, "divided_rows",
+                      slots > 2 ? (double)sketch->figure->categories.count : 0);
     for (size_t i = 0; i < sketch->series.count; i++) {
         const Series *series = &sketch->series.items[i];
         const double shift = slots == 1 ? 0 : ((double)i - (double)(slots - 1) / 2) * thickness;

@@ -95,6 +95,16 @@ class ContentTest(NavcTest):
         [outline] = blocks_in(self.out / f"c/{KERNELS}/Execution_Duration_histogram.dat")
         self.assertEqual([row[1] for row in outline if row[1]][::2], [2, 5, 11, 1])
 
+    def test_a_run_without_a_gpu_has_no_transfers_in_its_breakdown(self):
+        trace = Trace()
+        for start in (1000, 5000):
+            trace.process(rank=start // 5000).mpi("MPI_Barrier", start, start + 100)
+        write_nsys(trace, self.folder / "c.sqlite")
+        self.navc("-df", "c.sqlite", "--figures", "svg", *OVERVIEW_ONLY)
+        texts = texts_in(self.out / "c/time_breakdown.svg")
+        self.assertIn("Compute", texts)
+        self.assertNotIn("Transfers", texts)
+
     def test_flags_leave_figures_out(self):
         for flag, pattern in (("-ncmo", f"{COMBINED}/**/*"), ("-ngmo", "*/time_breakdown"),
                               ("-nsmo", f"*/{KERNELS}/*"), ("-nimo", "**/Individual*/*/*"),
