@@ -165,13 +165,20 @@ static char *heading_of(const Report *report, const char *title, size_t group, c
     return heading;
 }
 
+/* The configuration that stands for all: the last, unless that is only the baseline. */
+static size_t featured_group(const Report *report)
+{
+    const size_t last = report->groups.count - 1;
+    return last && last == report->baseline ? last - 1 : last;
+}
+
 static void add_longest(const Report *report, size_t most, Buffer *out)
 {
     static const Column columns[] = {
         {"Name", UNIT_NONE},   {"Kind", UNIT_NONE}, {"Time", UNIT_NS},
         {"Calls", UNIT_COUNT}, {"Mean", UNIT_NS},
     };
-    const size_t group = report->groups.count - 1;
+    const size_t group = featured_group(report);
     Ranking ranked = rank_names(report, group, true);
     Table *table = table_new("", NULL, columns, COUNT_OF(columns));
     for (size_t i = 0; i < ranked.count && i < most; i++) {
@@ -288,19 +295,20 @@ static void add_host_cause(const Report *report, Buffer *out)
     free(place);
 }
 
-/* Findings that compare runs retell the verdict, so this is the last run's own. */
+/* Findings that compare runs retell the verdict, so this is one run's own. */
 static void add_finding(const Report *report, Buffer *out)
 {
-    const size_t run = report->run_count - 1;
+    const size_t run = report->timing->groups[featured_group(report)].middle[0];
+    const bool alone = report->run_count == 1;
     size_t count = 0;
     const Finding *finding = findings_of(report->findings, run, &count);
     if (!count)
         return;
     char *name = text_shorten(report->runs[run].name, NAME_CHARACTERS);
-    char *sentence = run ? text_format("In \"%s\": %s.", name, finding->title)
-                         : text_format("%s.", finding->title);
+    char *sentence = alone ? text_format("%s.", finding->title)
+                           : text_format("In \"%s\": %s.", name, finding->title);
     add_sentence(out, "Finding: ", sentence);
-    add_sentence(out, "         ", run ? NULL : finding->evidence);
+    add_sentence(out, "         ", alone ? finding->evidence : NULL);
     free(sentence);
     free(name);
 }

@@ -75,8 +75,10 @@ class ComparisonTest(NavcTest):
                           for row in rows], [("a", "0", "", "absent"), ("b", "2", "50", "new")])
 
     def test_any_label_can_be_the_baseline(self):
-        self.compare(*(trace_of({"k": (1, length)}) for length in (100, 200, 800)), labels="a,b,c",
-                     flags=("--baseline", "b"))
+        traces = [trace_of({"k": (1, length)}) for length in (100, 200, 800)]
+        self.assertIn("Most time in b ",
+                      self.compare(*traces, labels="a,b,c", flags=("--baseline", "c")))
+        self.compare(*traces, labels="a,b,c", flags=("--baseline", "b"))
         self.assertEqual(self.changes("Configuration", "Ratio"), [("a", "0.5"), ("c", "4")])
         rows = self.table("Kernel Statistics/"
                           "Kernel_Statistics_Execution_Duration_combined_summary_statistics")
