@@ -92,7 +92,8 @@ static bool visit_event(Walk *walk, JsonSpan whole)
             event.value[spelling->key] = member->value;
     }
     const JsonSpan phase = event.value[CHROME_PHASE];
-    event.phase = (char)(phase.length == 3 && *phase.text == '"' ? phase.text[1] : '\0');
+    if (phase.length == 3 && *phase.text == '"' && isgraph((unsigned char)phase.text[1]))
+        event.phase = phase.text[1];
     event.start_ns = json_span_scaled(event.value[CHROME_START], 3);
     if (event.start_ns > EVENT_TIME_LIMIT_NS || event.start_ns < -EVENT_TIME_LIMIT_NS)
         event.start_ns = MISSING;

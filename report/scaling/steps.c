@@ -133,6 +133,9 @@ static bool refuse_step(const Report *report, const Run *run, Error *error)
 {
     const Section *ranges = &run->profile->section[SECTION_NVTX];
     const char *wanted = report->options->step;
+    if (profile_find(ranges, wanted))
+        return error_usage(error, "--step: the range \"%.200s\" has no durations in \"%.200s\"",
+                           wanted, run->name);
     const char *nearest = nearest_range(ranges, wanted);
     if (!nearest && !steps_suggest(report, &nearest, error))
         return false;

@@ -147,6 +147,13 @@ class TimelineTest(NavcTest):
         self.assertEqual((events[1]["name"], events[1]["pid"]), ("C:\\Users", '[Unknown] a"b'))
         self.assertIn("a.json: skipped 1 malformed event", self.result.stderr)
 
+    def test_a_phase_that_is_no_letter_is_not_copied(self):
+        path = write_kineto(rank_trace(), self.folder / "a.json",
+                            raw_events=['{"ph": "?", "name": "odd", "pid": 1, "ts": 1}'])
+        path.write_bytes(path.read_bytes().replace(b'"?"', b'"\xff"'))
+        self.assertNotIn("odd", [event.get("name") for event in self.merge(path)])
+        self.assertIn("skipped 1 malformed event", self.result.stderr)
+
     def test_a_large_timeline_is_one_gzip_stream_for_any_number_of_threads(self):
         path = write_kineto(rank_trace(names=["x" * 5000] * 1000), self.folder / "a.json")
         self.assertEqual(self.merge(path, "-mw", 1, save="1.gz"),

@@ -77,6 +77,11 @@ class Steps(ReportTest):
                        saying='did you mean "solver:advance"')
         self.fails("-df", *files, "--step", "solver:advance", saying=("run1", "--trace=nvtx"))
 
+    def test_a_step_without_durations_is_not_its_own_suggestion(self):
+        (self.folder / "a.json").write_text(
+            '{"format": "navc-profile", "version": 1, "nvtx": [{"name": "step"}]}')
+        self.fails("-jf", "a.json", "--step", "step", status=2, saying="has no durations")
+
     def test_parts_of_a_pytorch_step_are_not_suggested(self):
         whole = loop(PAIR, step="layer")
         whole.processes[0].range("ProfilerStep", MS, 5 * MS)
