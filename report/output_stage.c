@@ -256,8 +256,9 @@ static bool move_contents(const char *from, const char *to, Error *error)
     TextList turns[TURN_COUNT] = {0};
     for (int i = 0; i < count; i++) {
         char *source = text_format("%s/%s", from, entries[i]->d_name);
+        TextList *names = &turns[turn_of(source)];
         if (entries[i]->d_name[0] != '.')
-            VECTOR_PUSH(&turns[turn_of(source)], text_copy(entries[i]->d_name));
+            VECTOR_PUSH(names, text_copy(entries[i]->d_name));
         free(source);
         free(entries[i]);
     }
