@@ -4,6 +4,17 @@
 #include "report/scaling/timing_words.h"
 #include "report/scaling/work.h"
 
+/* A run that shows no sign of wanting a GPU may have lost nothing. */
+static char *tell_no_kernels(const Report *report, size_t lacking, size_t other)
+{
+    const char *name = report->runs[lacking].name;
+    if (report->timing->runs[lacking].no_kernels)
+        return text_format("No kernels were recorded in \"%s\".", name);
+    return text_format(
+        "\"%s\" has no kernels, unlike \"%s\": it ran on CPUs alone, or CUDA was not traced.", name,
+        report->runs[other].name);
+}
+
 /* Looks for what keeps one of a group's runs from being set against the run `base`. */
 static void check_runs(const Report *report, GroupTiming *group, const Group *members, size_t base)
 {
@@ -13,8 +24,8 @@ static void check_runs(const Report *report, GroupTiming *group, const Group *me
         const bool lacks = !runs[r].has_kernels;
         if (runs[r].no_kernels || lacks == runs[base].has_kernels) {
             group->obstacle = OBSTACLE_NO_KERNELS;
-            group->reason = text_format("No kernels were recorded in \"%s\".",
-                                        report->runs[lacks ? r : base].name);
+            group->reason =
+                lacks ? tell_no_kernels(report, r, base) : tell_no_kernels(report, base, r);
         } else if (!(runs[r].time_ns > 0)) {
             group->obstacle = OBSTACLE_NO_TIME;
             group->reason = text_format("\"%s\" holds nothing to time.", report->runs[r].name);

@@ -30,6 +30,13 @@ class Elapsed(ReportTest):
                          [(4200, "mpi"), (700, "events")])
         self.assertIsNone(report["timing"]["configurations"][1]["speedup"])
 
+    def test_a_cpu_only_run_beside_a_gpu_run_is_not_said_to_have_lost_its_kernels(self):
+        gpu, cpu = Trace(), Trace()
+        gpu.process(rank=0).kernel("k", 0, MS)
+        cpu.process(rank=0).mpi("MPI_Barrier", 0, MS)
+        self.compare("gpu,cpu", [gpu, cpu])
+        self.assertIn('"cpu" has no kernels, unlike "gpu": it ran on CPUs alone', self.said)
+
     def test_a_gpu_that_idles_during_mpi_is_exposed_communication(self):
         trace = Trace()
         process = trace.process(rank=0)
