@@ -24,7 +24,8 @@ static void add_notes(Table *table, const Report *report)
                                 : "Times and calls are summed over ranks.");
     if (report->groups.count < report->run_count)
         columns_add_note(table, "Each is the median over a configuration's repeats.");
-    columns_add_note(table, "From Calls and From Mean add up to the difference.");
+    columns_add_note(table, "Why splits the difference into what comes from the number of calls "
+                            "and what from their mean.");
     if (report->timing->unequal_work)
         columns_add_note(table,
                          "The captures hold unequal work: compare the means, not the totals.");
@@ -42,6 +43,8 @@ static Table *new_table(const Report *report, const char *title, bool with_kind)
         {"Difference (ns)", UNIT_NS},
         {"Ratio", UNIT_RATIO},
         {"Why", UNIT_NONE},
+    };
+    const Column per_call[] = {
         {per_step ? "Baseline Instances per Step" : "Baseline Instances", UNIT_COUNT},
         {per_step ? "Instances per Step" : "Instances", UNIT_COUNT},
         {"Baseline Mean (ns)", UNIT_NS},
@@ -51,6 +54,12 @@ static Table *new_table(const Report *report, const char *title, bool with_kind)
         {"From Mean (ns)", UNIT_NS},
     };
     Table *table = table_new(title, NULL, columns, COUNT_OF(columns));
+    for (size_t i = 0; i < COUNT_OF(per_call); i++) {
+        if (per_call[i].unit == UNIT_RATIO)
+            table_add_column(table, per_call[i]);
+        else
+            table_add_detail_column(table, per_call[i]);
+    }
     if (with_kind)
         table_add_column(table, (Column){"Kind", UNIT_NONE});
     if (report->timing->repeats)
