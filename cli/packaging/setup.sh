@@ -9,7 +9,7 @@ build="gcc libc6-dev make pkg-config:pkg-config libsqlite3-dev libcjson-dev zlib
     libzip-dev libcmocka-dev python3:python3 gnuplot-nox:gnuplot fonts-dejavu-core"
 checks="clang clang-format clang-tidy libclang-rt-dev libomp-dev shellcheck mypy dpkg-dev
     slurmctld slurmd slurm-client munge iproute2 util-linux chromium:chromium
-    texlive-latex-base texlive-latex-recommended poppler-utils groff-base git"
+    texlive-latex-base texlive-latex-recommended poppler-utils groff-base git strace"
 
 fail() {
     echo "setup: $*" >&2

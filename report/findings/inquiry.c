@@ -93,7 +93,7 @@ Quoted inquiry_quote(const char *name)
 {
     Quoted quoted;
     char *shortened = text_shorten(name, MOST_NAME_CHARACTERS);
-    (void)snprintf(quoted.text, sizeof quoted.text, "“%s”", shortened);
+    (void)snprintf(quoted.text, sizeof quoted.text, "\"%s\"", shortened);
     free(shortened);
     return quoted;
 }

@@ -110,7 +110,7 @@ static const char *first_stop(const char *text)
 {
     int quotes = 0;
     for (; *text; text++) {
-        quotes += *text == '"' || text_starts_with(text, "“") || text_starts_with(text, "”");
+        quotes += *text == '"';
         if (quotes % 2 == 0 && (*text == '.' || *text == ';') && (text[1] == ' ' || !text[1]))
             break;
     }
@@ -140,7 +140,7 @@ static void write_lead(const Report *report, size_t run, Buffer *out)
         return;
     buffer_printf(out, "<p class=\"lead\"><a href=\"#findings\">%s</a>",
                   run == ALL_RUNS ? "Top finding" : "Next to look at");
-    html_add_between(out, " in “", run == ALL_RUNS ? NULL : report->runs[run].name, "”");
+    html_add_between(out, " in &quot;", run == ALL_RUNS ? NULL : report->runs[run].name, "&quot;");
     html_add_between(out, ": ", findings[first].title, ".</p>\n");
 }
 
@@ -230,8 +230,8 @@ static void write_tree_changes(const Report *report, Buffer *out)
     if (!report->trees || !report->trees->changes.count)
         return;
     const TreeChange *last = &report->trees->changes.items[report->trees->changes.count - 1];
-    html_add_between(out, "<p class=\"aside\">In the <a href=\"#tree\">call tree</a> of “",
-                     report->groups.items[last->group].label, "”: ");
+    html_add_between(out, "<p class=\"aside\">In the <a href=\"#tree\">call tree</a> of &quot;",
+                     report->groups.items[last->group].label, "&quot;: ");
     html_add_between(out, "", last->sentence, "</p>\n");
 }
 

@@ -331,7 +331,7 @@ class ComparisonRules(FindingsTest):
             return loop(gap=gap, each=lambda p, a, b: p.range("load", a, b))
         finding = self.compare(loading(MS), loading(2 * MS))["slowdown"]
         self.assertIn("because its idle time grew", finding["title"])
-        self.assertIn("“load”", finding["evidence"])
+        self.assertIn('"load"', finding["evidence"])
 
     def test_repeats_tell_a_slowdown_from_noise(self):
         def severity(*kernels_us):
