@@ -1,5 +1,6 @@
 #include "extract/arena.h"
 
+#include <omp.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
@@ -9,6 +10,7 @@
 enum {
     SMALLEST_CHUNK = 16 << 10,
     HUGE_PAGE = 2 << 20,
+    HUGE_FROM_PER_THREAD = 512 << 10,
 };
 
 typedef struct ArenaChunk {
@@ -35,9 +37,10 @@ static ArenaChunk *map_chunk(size_t size)
 
 static void add_chunk(Arena *arena, size_t needed)
 {
+    /* Every thread leaves some huge pages part empty, so the more threads, the later they start. */
+    const bool huge = arena->total >= (size_t)omp_get_num_threads() * HUGE_FROM_PER_THREAD;
     /* Chunks grow with the arena, so that few are needed and little is left over. */
-    const bool huge = arena->total >= HUGE_PAGE / 4;
-    size_t size = sizeof(ArenaChunk) + needed + (huge ? arena->total / 8 : arena->total);
+    size_t size = sizeof(ArenaChunk) + needed + arena->total / (huge ? 8 : 2);
     const size_t grain = huge ? HUGE_PAGE : SMALLEST_CHUNK;
     size += -size % grain;
     ArenaChunk *chunk = huge ? map_chunk(size) : memory_new(1, size);
