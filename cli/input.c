@@ -9,11 +9,11 @@
 #include "cli/nsys_export.h"
 #include "cli/path.h"
 #include "cli/shell.h"
+#include "common/formats/nav.h"
+#include "common/formats/proton.h"
 #include "common/log.h"
-#include "common/nav.h"
-#include "common/profile_json.h"
-#include "common/profile_merge.h"
-#include "common/proton.h"
+#include "common/profile/profile_json.h"
+#include "common/profile/profile_merge.h"
 #include "extract/extract.h"
 
 enum {
@@ -264,17 +264,4 @@ bool input_load_runs(InputRuns *runs, const InputOptions *options, Error *error)
             log_warning("%s: %s", name, run->profile->warnings.items[i]);
     }
     return ok;
-}
-
-Profile *input_load(const char *path, const InputOptions *options, Error *error)
-{
-    InputRuns runs = {0};
-    Profile *profile = NULL;
-    if (run_files_add(&runs, (char *const *)&path, 1, false, error) &&
-        run_files_check(&runs, error) && input_load_runs(&runs, options, error)) {
-        profile = runs.items[0].profile;
-        runs.items[0].profile = NULL;
-    }
-    run_files_free(&runs);
-    return profile;
 }

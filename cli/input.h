@@ -8,7 +8,7 @@
 #include "cli/run_files.h"
 #include "common/config.h"
 #include "common/error.h"
-#include "common/profile.h"
+#include "common/profile/profile.h"
 #include "extract/events.h"
 
 /* Start from input_defaults(), parse flags into it, and then call input_prepare. */
@@ -30,11 +30,8 @@ InputOptions input_defaults(void);
 /* Checks the window, settles the number of workers, and loads the configuration. */
 bool input_prepare(InputOptions *options, Error *error);
 
-/* The profile of one file of any format, told by its content; or of a folder, whose files are the
- * ranks of one run. Shows the profile's warnings on standard error. */
-Profile *input_load(const char *path, const InputOptions *options, Error *error);
-
-/* The same for many runs, each of which gains its profile. */
+/* Gives each run its profile, from files of any format, told by their content. Shows the profiles'
+ * warnings on standard error. */
 bool input_load_runs(InputRuns *runs, const InputOptions *options, Error *error);
 
 /* Takes over the profile of `files[index]`; or NULL, and then `error` says why. It returns false,

@@ -10,7 +10,7 @@
 #include "cli/path.h"
 #include "cli/reporting.h"
 #include "common/file.h"
-#include "common/profile_json.h"
+#include "common/profile/profile_json.h"
 
 #define BLANKS " \t\r\n"
 

@@ -9,7 +9,7 @@
 #include "cli/path.h"
 #include "common/index.h"
 #include "common/log.h"
-#include "common/profile_json.h"
+#include "common/profile/profile_json.h"
 
 enum {
     NAMES_SHOWN = 3,

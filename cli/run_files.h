@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 #include "common/error.h"
-#include "common/format.h"
-#include "common/profile.h"
+#include "common/formats/format.h"
+#include "common/profile/profile.h"
 
 /* The format of a file that ought to be an input and is missing, empty or foreign. */
 #define FORMAT_UNREADABLE FORMAT_COUNT

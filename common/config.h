@@ -3,7 +3,7 @@
 #define NAVC_COMMON_CONFIG_H
 
 #include "common/error.h"
-#include "common/json.h"
+#include "common/json/json.h"
 
 typedef struct Config Config;
 

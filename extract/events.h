@@ -7,7 +7,7 @@
 
 #include "common/error.h"
 #include "common/log.h"
-#include "common/profile.h"
+#include "common/profile/profile.h"
 #include "extract/names.h"
 
 /* No time may be further from zero than this, so that differences cannot overflow. */

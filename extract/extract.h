@@ -6,7 +6,7 @@
 
 #include "common/config.h"
 #include "common/error.h"
-#include "common/profile.h"
+#include "common/profile/profile.h"
 #include "extract/events.h"
 
 typedef struct {

@@ -9,7 +9,7 @@
 #include <stddef.h>
 
 #include "common/memory.h"
-#include "common/stats.h"
+#include "common/profile/stats.h"
 #include "common/text.h"
 #include "common/units.h"
 

@@ -7,7 +7,7 @@
 
 #include "common/config.h"
 #include "common/error.h"
-#include "common/profile.h"
+#include "common/profile/profile.h"
 #include "report/output.h"
 
 typedef enum {

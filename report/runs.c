@@ -4,9 +4,9 @@
 
 #include "common/file.h"
 #include "common/index.h"
-#include "common/json.h"
+#include "common/json/json.h"
 #include "common/log.h"
-#include "common/profile_json.h"
+#include "common/profile/profile_json.h"
 #include "report/output_names.h"
 #include "report/output_stage.h"
 #include "report/page/page.h"

@@ -1,7 +1,7 @@
 /* A table as CSV (RFC 4180), in base units and full precision. */
 #include <string.h>
 
-#include "common/json.h"
+#include "common/json/json.h"
 #include "common/text.h"
 #include "report/table.h"
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "cli/reporting.h"
-#include "common/json.h"
+#include "common/json/json.h"
 
 typedef struct {
     const char *label;

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "common/format.h"
+#include "common/formats/format.h"
 
 enum {
     /* How far past a malformed event the next is looked for. */

@@ -2,8 +2,8 @@
 #ifndef NAVC_EXTRACT_KINETO_CHROME_H
 #define NAVC_EXTRACT_KINETO_CHROME_H
 
-#include "common/json.h"
-#include "common/json_stream.h"
+#include "common/json/json.h"
+#include "common/json/json_stream.h"
 #include "extract/events.h"
 
 /* The members of an event, and of its "args", that navc looks at. */

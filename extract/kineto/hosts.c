@@ -1,6 +1,6 @@
 #include "extract/kineto/hosts.h"
 
-#include "common/placement.h"
+#include "common/formats/placement.h"
 
 enum {
     PID_BITS = 24,

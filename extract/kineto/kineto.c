@@ -2,7 +2,7 @@
  *
  * Host events go to the sink as they come. GPU work waits for the end, since the launch that tells
  * its process may follow it in the file. */
-#include "common/kernel_name.h"
+#include "common/formats/kernel_name.h"
 #include "extract/events.h"
 #include "extract/kineto/chrome.h"
 #include "extract/kineto/hosts.h"

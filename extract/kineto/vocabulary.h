@@ -2,7 +2,7 @@
 #ifndef NAVC_EXTRACT_KINETO_VOCABULARY_H
 #define NAVC_EXTRACT_KINETO_VOCABULARY_H
 
-#include "common/json_stream.h"
+#include "common/json/json_stream.h"
 #include "extract/events.h"
 
 enum {

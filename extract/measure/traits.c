@@ -2,7 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/calls.h"
+#include "common/formats/calls.h"
 #include "extract/measure/labels.h"
 
 typedef struct {

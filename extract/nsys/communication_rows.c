@@ -12,16 +12,14 @@ enum {
     COMMUNICATOR,
     PEER
 };
-#define CALL_COLUMNS                                                                               \
-    {"start", COLUMN_REQUIRED}, {"end", COLUMN_REQUIRED}, {"globalTid", 0},                        \
-    {                                                                                              \
-        "textId", COLUMN_REQUIRED                                                                  \
-    }
-#define MPI_COLUMNS(request)                                                                       \
-    CALL_COLUMNS, {"size", 0}, {request, 0}, {"commHandle", 0},                                    \
-    {                                                                                              \
-        "remoteRank", 0                                                                            \
-    }
+
+/* clang-format off */
+#define CALL_COLUMNS \
+    {"start", COLUMN_REQUIRED}, {"end", COLUMN_REQUIRED}, {"globalTid", 0}, \
+    {"textId", COLUMN_REQUIRED}
+#define MPI_COLUMNS(request) \
+    CALL_COLUMNS, {"size", 0}, {request, 0}, {"commHandle", 0}, {"remoteRank", 0}
+/* clang-format on */
 
 static Event *add_call(Export *export, int worker, EventKind kind, const int64_t *value)
 {

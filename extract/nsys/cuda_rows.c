@@ -19,7 +19,7 @@ enum {
     COPY_PEER = 10
 };
 
-/* Every table here but the last begins with these. */
+/* Every table here but the last begins with the common columns; those of GPU work go on alike. */
 enum {
     START,
     END,
@@ -27,23 +27,19 @@ enum {
     CORRELATION,
     COMMON_COUNT
 };
-#define COMMON_COLUMNS(global_id)                                                                  \
-    {"start", COLUMN_REQUIRED}, {"end", COLUMN_REQUIRED}, {global_id, 0},                          \
-    {                                                                                              \
-        "correlationId", 0                                                                         \
-    }
-
 enum {
     DEVICE = COMMON_COUNT,
     STREAM,
     GRAPH_NODE,
     WORK_COUNT
 };
-#define WORK_COLUMNS                                                                               \
-    COMMON_COLUMNS("globalPid"), {"deviceId", 0}, {"streamId", 0},                                 \
-    {                                                                                              \
-        "graphNodeId", 0                                                                           \
-    }
+
+/* clang-format off */
+#define COMMON_COLUMNS(global_id) \
+    {"start", COLUMN_REQUIRED}, {"end", COLUMN_REQUIRED}, {global_id, 0}, {"correlationId", 0}
+#define WORK_COLUMNS \
+    COMMON_COLUMNS("globalPid"), {"deviceId", 0}, {"streamId", 0}, {"graphNodeId", 0}
+/* clang-format on */
 
 enum {
     API_NAME = COMMON_COUNT,

@@ -2,7 +2,7 @@
 #ifndef NAVC_EXTRACT_STORE_SELECTION_H
 #define NAVC_EXTRACT_STORE_SELECTION_H
 
-#include "common/stats.h"
+#include "common/profile/stats.h"
 #include "extract/store/samples.h"
 
 /* NULL for no samples. The result does not depend on their order. Within a parallel region, threads

@@ -1,7 +1,7 @@
 /* An Nsight export in a timeline: its events are written in Kineto's terms, so that viewers show
  * them alike and navc can read them back. */
 #include "common/index.h"
-#include "common/json.h"
+#include "common/json/json.h"
 #include "extract/events.h"
 #include "extract/kineto/vocabulary.h"
 #include "extract/timeline/part.h"

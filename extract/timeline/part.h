@@ -2,8 +2,8 @@
 #ifndef NAVC_EXTRACT_TIMELINE_PART_H
 #define NAVC_EXTRACT_TIMELINE_PART_H
 
+#include "common/formats/placement.h"
 #include "common/log.h"
-#include "common/placement.h"
 #include "extract/timeline/sheet.h"
 #include "extract/timeline/timeline.h"
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "common/index.h"
-#include "common/profile_ranks.h"
+#include "common/profile/profile_ranks.h"
 #include "extract/timeline/part.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <zlib.h>
 
-#include "common/json.h"
+#include "common/json/json.h"
 #include "common/text.h"
 
 enum {

@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
-#include "common/format.h"
-#include "common/json.h"
+#include "common/formats/format.h"
+#include "common/json/json.h"
 #include "extract/timeline/part.h"
 
 enum {

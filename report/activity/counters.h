@@ -2,7 +2,7 @@
 #ifndef NAVC_REPORT_ACTIVITY_COUNTERS_H
 #define NAVC_REPORT_ACTIVITY_COUNTERS_H
 
-#include "common/profile.h"
+#include "common/profile/profile.h"
 
 /* The mean share of time that SMs had a warp to run, over all sampled GPUs, and the number of
  * samples behind it. NAN without any. */

@@ -1,5 +1,5 @@
 /* How the host feeds its GPUs: the rate of launches, the calls that wait, and the gaps left. */
-#include "common/calls.h"
+#include "common/formats/calls.h"
 #include "report/activity/parts.h"
 
 static void add_device_cells(Table *table, const Profile *profile, const Device *device)

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "common/profile.h"
+#include "common/profile/profile.h"
 
 /* Each is a sum, and NAN if any of its terms is not known. */
 typedef struct {

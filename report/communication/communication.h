@@ -2,7 +2,7 @@
 #ifndef NAVC_REPORT_COMMUNICATION_COMMUNICATION_H
 #define NAVC_REPORT_COMMUNICATION_COMMUNICATION_H
 
-#include "common/json.h"
+#include "common/json/json.h"
 #include "report/report.h"
 
 /* The rank that the others wait for. Times are on the scale of the run's time_ns. */

@@ -6,7 +6,7 @@
 #define NAVC_REPORT_DRAW_CLUMPS_H
 
 #include "common/memory.h"
-#include "common/stats.h"
+#include "common/profile/stats.h"
 
 /* Samples that are known only to lie between two values. */
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "common/profile.h"
+#include "common/profile/profile.h"
 
 /* One name of the call tree. */
 typedef struct {

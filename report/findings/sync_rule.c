@@ -1,5 +1,5 @@
 /* The rule for a host and a GPU that wait for each other in turn. */
-#include "common/calls.h"
+#include "common/formats/calls.h"
 #include "report/findings/rules.h"
 
 static bool is_synchronising(const Entry *entry)

@@ -2,7 +2,7 @@
 #ifndef NAVC_REPORT_GATE_GATE_H
 #define NAVC_REPORT_GATE_GATE_H
 
-#include "common/json.h"
+#include "common/json/json.h"
 #include "report/report.h"
 
 /* In rising order of precedence. */

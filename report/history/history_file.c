@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
-#include "common/json.h"
+#include "common/json/json.h"
 #include "report/history/history.h"
 
 #define FORMAT_NAME "navc-history"

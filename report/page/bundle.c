@@ -2,7 +2,7 @@
 #include <string.h>
 #include <zip.h>
 
-#include "common/profile_json.h"
+#include "common/profile/profile_json.h"
 #include "report/page/page.h"
 #include "report/page/writers.h"
 

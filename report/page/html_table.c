@@ -1,6 +1,6 @@
 #include "report/page/html_table.h"
 
-#include "common/json.h"
+#include "common/json/json.h"
 #include "common/text.h"
 #include "report/page/html.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/json.h"
+#include "common/json/json.h"
 
 enum {
     MANIFEST_VERSION = 1

@@ -1,5 +1,5 @@
 /* report.json: the report's conclusions, for scripts. docs/page.md describes it. */
-#include "common/json.h"
+#include "common/json/json.h"
 #include "report/communication/communication.h"
 #include "report/gate/gate.h"
 #include "report/page/digest.h"

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/json.h"
+#include "common/json/json.h"
 #include "report/report.h"
 #include "report/scaling/sample.h"
 

@@ -3,7 +3,7 @@
 #ifndef NAVC_REPORT_TABLES_COLUMNS_H
 #define NAVC_REPORT_TABLES_COLUMNS_H
 
-#include "common/stats.h"
+#include "common/profile/stats.h"
 #include "report/table.h"
 #include "report/tables/topic.h"
 

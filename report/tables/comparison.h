@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "common/profile.h"
+#include "common/profile/profile.h"
 #include "report/report.h"
 #include "report/tables/topic.h"
 

@@ -7,7 +7,7 @@
 #include "report/scaling/costs.h"
 
 /* NCCL's algorithms and protocols, each before any that it begins with. A kernel of one name may
- * run any of them, and releases differ in which they mention (NVIDIA/nccl, issue 2196). */
+ * run any of them, and releases differ in which they mention. */
 static const char *const nccl_variants[] = {
     "_RING",  "_TREE", "_COLLNET_DIRECT", "_COLLNET_CHAIN", "_COLLNET", "_NVLS", "_PAT",
     "_LL128", "_LL",   "_SIMPLE",

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "common/memory.h"
-#include "common/tree.h"
+#include "common/profile/tree.h"
 #include "report/tree/diff.h"
 
 #define ALIGN_NONE SIZE_MAX

@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 #include "common/index.h"
-#include "common/tree.h"
+#include "common/profile/tree.h"
 
 typedef enum {
     BEFORE,

@@ -7,9 +7,9 @@
 
 #include "common/buffer.h"
 #include "common/config.h"
-#include "common/proton.h"
+#include "common/formats/proton.h"
+#include "common/profile/tree.h"
 #include "common/text.h"
-#include "common/tree.h"
 #include "common/units.h"
 
 /* Borrows all but its notes. */

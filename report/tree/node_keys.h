@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "common/index.h"
-#include "common/tree.h"
+#include "common/profile/tree.h"
 
 /* From the strictest. Each includes the node's kind. */
 typedef enum {

@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 #include "common/buffer.h"
-#include "common/tree.h"
+#include "common/profile/tree.h"
 
 extern const char *const outline_kind_words[NODE_KIND_COUNT];
 

@@ -3,12 +3,12 @@
 #define NAVC_REPORT_TREE_RUN_TREE_H
 
 #include "common/config.h"
-#include "common/profile.h"
+#include "common/profile/profile.h"
 
 /* For `view` and `diff`: a tree that is not to be stored can keep more of its nodes. */
 void run_tree_raise_limit(Config *config);
+#include "common/profile/tree.h"
 #include "common/text.h"
-#include "common/tree.h"
 
 /* A copy of the profile's tree; if it has none, as NAV's do not, its kernels and transfers in one
  * list. Adds sentences to `notes` on that, and on what was folded away. */

@@ -8,7 +8,7 @@
 
 #include "common/error.h"
 #include "common/memory.h"
-#include "common/tree.h"
+#include "common/profile/tree.h"
 
 typedef struct {
     const char *include; /* keeps whole paths through a match; or NULL */

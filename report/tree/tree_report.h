@@ -2,7 +2,7 @@
 #ifndef NAVC_REPORT_TREE_TREE_REPORT_H
 #define NAVC_REPORT_TREE_TREE_REPORT_H
 
-#include "common/json.h"
+#include "common/json/json.h"
 #include "report/report.h"
 #include "report/tree/tree_change.h"
 

@@ -2,7 +2,7 @@
 #ifndef NAVC_REPORT_TREE_TREE_TABLES_H
 #define NAVC_REPORT_TREE_TREE_TABLES_H
 
-#include "common/tree.h"
+#include "common/profile/tree.h"
 #include "report/table.h"
 
 /* A row for each node, in depth-first order. */

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "common/config.h"
-#include "common/proton.h"
+#include "common/formats/proton.h"
 #include "common/text.h"
 
 /* For each frame: the longer of its ideal compute time and its ideal memory time, over its measured

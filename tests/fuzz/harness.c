@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/profile_json.h"
-#include "common/profile_merge.h"
+#include "common/profile/profile_json.h"
+#include "common/profile/profile_merge.h"
 #include "extract/extract.h"
 
 static char *folder, *input_path, *spare_path;

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "common/config.h"
-#include "common/profile.h"
+#include "common/profile/profile.h"
 #include "extract/events.h"
 
 /* libFuzzer's interface: each NAME_fuzz.c defines the first, and mutator.c the second. */

@@ -1,6 +1,6 @@
 /* Fuzzes the loader of NAV's files, and the telling of formats. */
-#include "common/format.h"
-#include "common/nav.h"
+#include "common/formats/format.h"
+#include "common/formats/nav.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

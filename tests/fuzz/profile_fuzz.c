@@ -1,5 +1,5 @@
 /* Fuzzes the profile's loader, and merging. */
-#include "common/profile_json.h"
+#include "common/profile/profile_json.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* Fuzzes the loader of Proton's files. */
-#include "common/proton.h"
+#include "common/formats/proton.h"
 #include "tests/fuzz/harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "common/config.h"
-#include "common/json_pool.h"
-#include "common/json_stream.h"
+#include "common/json/json_pool.h"
+#include "common/json/json_stream.h"
 #include "common/text.h"
 
 /* The path of a file with this text, good until the next call. */

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "common/stats.h"
+#include "common/profile/stats.h"
 #include "tests/unit/tree_samples.h"
 
 /* The answers are those of Python's statistics module, with its "inclusive" quantiles. */

@@ -6,8 +6,8 @@
 
 #include "common/hash.h"
 #include "common/number.h"
+#include "common/profile/tree.h"
 #include "common/text.h"
-#include "common/tree.h"
 
 static inline size_t sample_below(uint64_t *state, size_t limit)
 {

@@ -1,0 +1,236 @@
+#include "common/profile/profile_fields.h"
+
+/* Most keys are the names of the members that they fill. */
+#define NAMED(name, Type, member, ...)                                                             \
+    {                                                                                              \
+        .key = (name), .offset = offsetof(Type, member), .type = __VA_ARGS__                       \
+    }
+#define FIELD(Type, member, ...) NAMED(#member, Type, member, __VA_ARGS__)
+#define WORDS(list) .words = (list), .word_count = COUNT_OF(list)
+#define RECORD(Type, fields)                                                                       \
+    {                                                                                              \
+        fields, COUNT_OF(fields), sizeof(Type)                                                     \
+    }
+
+_Static_assert(sizeof(HostMemory) == sizeof(int) && sizeof(NodeKind) == sizeof(int),
+               "FIELD_CHOICE takes an enum for an int");
+
+static const Field stats_fields[] = {
+    FIELD(Stats, count, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(Stats, total, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(Stats, min, FIELD_AMOUNT, FIELD_SHOWN),
+    FIELD(Stats, max, FIELD_AMOUNT, FIELD_SHOWN),
+    FIELD(Stats, mean, FIELD_REAL, FIELD_SHOWN),
+    FIELD(Stats, stddev, FIELD_REAL, FIELD_SHOWN),
+    NAMED(NULL, Stats, quantile, FIELD_QUANTILES, FIELD_SHOWN),
+    FIELD(Stats, estimated, FIELD_SWITCH),
+    FIELD(Stats, histogram, FIELD_HISTOGRAM),
+};
+const Record stats_record = RECORD(Stats, stats_fields);
+
+static const char *const memory_words[HOST_MEMORY_COUNT] = {
+    [HOST_MEMORY_PAGEABLE] = "pageable",
+    [HOST_MEMORY_PINNED] = "pinned",
+};
+
+static const Field size_fields[] = {
+    FIELD(SizeClass, min_bytes, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(SizeClass, memory, FIELD_CHOICE, WORDS(memory_words)),
+    FIELD(SizeClass, count, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(SizeClass, bytes, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(SizeClass, time_ns, FIELD_AMOUNT),
+    FIELD(SizeClass, bus_bytes, FIELD_AMOUNT),
+    NAMED("bandwidth_bytes_per_s", SizeClass, bandwidth, FIELD_STATS),
+};
+static const Record size_record = RECORD(SizeClass, size_fields);
+
+static const Field entry_fields[] = {
+    FIELD(Entry, name, FIELD_TEXT, FIELD_REQUIRED),
+    NAMED(NULL, Entry, metric, FIELD_METRICS),
+    NAMED("early_starts", Entry, tally[TALLY_EARLY_STARTS], FIELD_AMOUNT),
+    NAMED("without_launch", Entry, tally[TALLY_WITHOUT_LAUNCH], FIELD_AMOUNT),
+    NAMED("graph_nodes", Entry, tally[TALLY_GRAPH_NODES], FIELD_AMOUNT),
+    NAMED("gpu_ns", Entry, tally[TALLY_GPU_NS], FIELD_AMOUNT),
+    NAMED("gpu_ops", Entry, tally[TALLY_GPU_OPS], FIELD_AMOUNT),
+    NAMED("kernel_ns", Entry, tally[TALLY_KERNEL_NS], FIELD_AMOUNT),
+    NAMED("kernels", Entry, tally[TALLY_KERNELS], FIELD_AMOUNT),
+    NAMED("idle_ns", Entry, tally[TALLY_IDLE_NS], FIELD_AMOUNT),
+    NAMED("exposed_ns", Entry, tally[TALLY_EXPOSED_NS], FIELD_AMOUNT),
+    FIELD(Entry, sizes, FIELD_LIST, .record = &size_record),
+};
+_Static_assert(COUNT_OF(entry_fields) == TALLY_COUNT + 3, "each tally needs a key");
+const Record entry_record = RECORD(Entry, entry_fields);
+
+static const Field totals_fields[] = {
+    FIELD(Section, folded_names, FIELD_TALLY),
+    NAMED(NULL, Section, all, FIELD_METRICS),
+};
+const Record totals_record = RECORD(Section, totals_fields);
+
+static const Field gap_fields[] = {
+    FIELD(Gap, start_ns, FIELD_TIME, FIELD_REQUIRED),
+    FIELD(Gap, duration_ns, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(Gap, range, FIELD_TEXT),
+    FIELD(Gap, call, FIELD_TEXT),
+};
+static const Record gap_record = RECORD(Gap, gap_fields);
+
+static const Field device_fields[] = {
+    FIELD(Device, process, FIELD_PLACE),
+    FIELD(Device, pid, FIELD_INTEGER, FIELD_SHOWN),
+    FIELD(Device, device, FIELD_INTEGER, FIELD_REQUIRED),
+    FIELD(Device, model, FIELD_TEXT),
+    FIELD(Device, first_ns, FIELD_TIME),
+    FIELD(Device, span_ns, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(Device, busy_ns, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(Device, compute_ns, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(Device, comm_ns, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(Device, exposed_comm_ns, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(Device, kernels, FIELD_AMOUNT),
+    FIELD(Device, kernel_ns, FIELD_AMOUNT),
+    FIELD(Device, launches, FIELD_AMOUNT),
+    FIELD(Device, tiny_launches, FIELD_AMOUNT),
+    FIELD(Device, peak_launches, FIELD_AMOUNT),
+    FIELD(Device, burst_windows, FIELD_AMOUNT),
+    FIELD(Device, burst_launches, FIELD_AMOUNT),
+    FIELD(Device, burst_tiny_launches, FIELD_AMOUNT),
+    FIELD(Device, burst_kernel_ns, FIELD_AMOUNT),
+    FIELD(Device, gaps, FIELD_LIST, .record = &gap_record),
+};
+static const Record device_record = RECORD(Device, device_fields);
+
+static const Field range_fields[] = {
+    FIELD(RangeUse, name, FIELD_TEXT, FIELD_REQUIRED),
+    FIELD(RangeUse, count, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(RangeUse, host_ns, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(RangeUse, mpi_ns, FIELD_AMOUNT),
+    FIELD(RangeUse, mpi_idle_ns, FIELD_AMOUNT),
+    FIELD(RangeUse, gpu_ns, FIELD_AMOUNT),
+    FIELD(RangeUse, observed_ns, FIELD_AMOUNT),
+    FIELD(RangeUse, compute_ns, FIELD_AMOUNT),
+    FIELD(RangeUse, exposed_comm_ns, FIELD_AMOUNT),
+    FIELD(RangeUse, busy_ns, FIELD_AMOUNT),
+};
+static const Record range_record = RECORD(RangeUse, range_fields);
+
+static const Field membership_fields[] = {
+    NAMED("group_root", Membership, communicator.root, FIELD_INTEGER),
+    NAMED("group_uid", Membership, communicator.uid, FIELD_INTEGER),
+    FIELD(Membership, local_rank, FIELD_INTEGER),
+};
+static const Record membership_record = RECORD(Membership, membership_fields);
+
+static const Field traffic_fields[] = {
+    NAMED("group_root", Traffic, communicator.root, FIELD_INTEGER),
+    NAMED("group_uid", Traffic, communicator.uid, FIELD_INTEGER),
+    FIELD(Traffic, peer, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(Traffic, messages, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(Traffic, bytes, FIELD_AMOUNT),
+};
+static const Record traffic_record = RECORD(Traffic, traffic_fields);
+
+static const Field peer_copies_fields[] = {
+    FIELD(PeerCopies, from_device, FIELD_INTEGER, FIELD_REQUIRED),
+    FIELD(PeerCopies, to_device, FIELD_INTEGER, FIELD_REQUIRED),
+    FIELD(PeerCopies, count, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(PeerCopies, bytes, FIELD_AMOUNT),
+    FIELD(PeerCopies, time_ns, FIELD_AMOUNT),
+};
+static const Record peer_copies_record = RECORD(PeerCopies, peer_copies_fields);
+
+static const Field process_fields[] = {
+    FIELD(Process, source, FIELD_PLACE),
+    FIELD(Process, pid, FIELD_INTEGER),
+    FIELD(Process, rank, FIELD_AMOUNT),
+    FIELD(Process, world_size, FIELD_AMOUNT),
+    FIELD(Process, first_ns, FIELD_TIME),
+    FIELD(Process, last_ns, FIELD_TIME),
+    FIELD(Process, mpi_init_end_ns, FIELD_TIME),
+    FIELD(Process, mpi_finalize_start_ns, FIELD_TIME),
+    FIELD(Process, mpi_ns, FIELD_AMOUNT),
+    FIELD(Process, collective_ns, FIELD_AMOUNT),
+    FIELD(Process, mpi_idle_ns, FIELD_AMOUNT),
+    FIELD(Process, api_calls, FIELD_AMOUNT),
+    FIELD(Process, api_ns, FIELD_AMOUNT),
+    FIELD(Process, sync_calls, FIELD_AMOUNT),
+    FIELD(Process, sync_ns, FIELD_AMOUNT),
+    FIELD(Process, sync_idle_ns, FIELD_AMOUNT),
+    FIELD(Process, gpu_ns, FIELD_AMOUNT),
+    FIELD(Process, attributed_gpu_ns, FIELD_AMOUNT),
+    FIELD(Process, ranges, FIELD_LIST, .record = &range_record),
+    FIELD(Process, memberships, FIELD_LIST, .record = &membership_record),
+    FIELD(Process, traffic, FIELD_LIST, .record = &traffic_record),
+    FIELD(Process, peer_copies, FIELD_LIST, .record = &peer_copies_record),
+};
+const Record process_record = RECORD(Process, process_fields);
+
+static const Field gpu_metric_fields[] = {
+    FIELD(GpuMetric, source, FIELD_PLACE),
+    FIELD(GpuMetric, gpu, FIELD_INTEGER, FIELD_REQUIRED),
+    FIELD(GpuMetric, name, FIELD_TEXT, FIELD_REQUIRED),
+    FIELD(GpuMetric, samples, FIELD_AMOUNT, FIELD_REQUIRED),
+    FIELD(GpuMetric, total, FIELD_INTEGER, FIELD_REQUIRED),
+    FIELD(GpuMetric, max, FIELD_INTEGER),
+    FIELD(GpuMetric, nccl_samples, FIELD_AMOUNT),
+    FIELD(GpuMetric, nccl_total, FIELD_INTEGER),
+};
+static const Record gpu_metric_record = RECORD(GpuMetric, gpu_metric_fields);
+
+static const Field source_fields[] = {
+    FIELD(Source, file, FIELD_TEXT, FIELD_REQUIRED),
+    FIELD(Source, format, FIELD_TEXT, FIELD_REQUIRED),
+    FIELD(Source, schema, FIELD_TEXT),
+    FIELD(Source, start_ns, FIELD_TIME),
+    FIELD(Source, capture_ns, FIELD_AMOUNT),
+    FIELD(Source, events, FIELD_AMOUNT),
+    FIELD(Source, damaged_rows, FIELD_AMOUNT),
+    FIELD(Source, lost_event_reports, FIELD_AMOUNT),
+};
+static const Record source_record = RECORD(Source, source_fields);
+
+static const Field window_fields[] = {
+    FIELD(Window, region, FIELD_TEXT),
+    FIELD(Window, warmup, FIELD_TALLY),
+    FIELD(Window, from_ns, FIELD_INTEGER),
+    FIELD(Window, to_ns, FIELD_INTEGER),
+};
+static const Record window_record = RECORD(Window, window_fields);
+
+static const Field head_fields[] = {
+    FIELD(Profile, synthetic, FIELD_SWITCH),
+    FIELD(Profile, origin_epoch_ns, FIELD_EPOCH, FIELD_SHOWN),
+    FIELD(Profile, window, FIELD_OBJECT, .record = &window_record),
+    FIELD(Profile, tiny_kernel_ns, FIELD_AMOUNT),
+    FIELD(Profile, burst_window_ns, FIELD_AMOUNT),
+    FIELD(Profile, warnings, FIELD_TEXTS, FIELD_SHOWN),
+    FIELD(Profile, sources, FIELD_LIST, FIELD_SHOWN, &source_record),
+};
+const Record head_record = RECORD(Profile, head_fields);
+
+static const Field tail_fields[] = {
+    FIELD(Profile, processes, FIELD_LIST, FIELD_SHOWN, &process_record),
+    FIELD(Profile, devices, FIELD_LIST, FIELD_SHOWN, &device_record),
+    FIELD(Profile, gpu_metrics, FIELD_LIST, FIELD_SHOWN, &gpu_metric_record),
+    NAMED("tree_folded_nodes", Profile, tree.folded_nodes, FIELD_TALLY),
+};
+const Record tail_record = RECORD(Profile, tail_fields);
+
+static const char *const node_words[NODE_KIND_COUNT] = {
+    [NODE_ROOT] = "root",     [NODE_RANGE] = "range",       [NODE_CALL] = "call",
+    [NODE_KERNEL] = "kernel", [NODE_TRANSFER] = "transfer", [NODE_UNATTRIBUTED] = "unattributed",
+    [NODE_FOLDED] = "folded",
+};
+
+static const Field node_fields[] = {
+    FIELD(TreeNode, parent, FIELD_PLACE, FIELD_REQUIRED),
+    FIELD(TreeNode, kind, FIELD_CHOICE, FIELD_REQUIRED, WORDS(node_words)),
+    FIELD(TreeNode, name, FIELD_TEXT, FIELD_REQUIRED),
+    FIELD(TreeNode, shapes, FIELD_TEXT),
+    FIELD(TreeNode, count, FIELD_AMOUNT),
+    FIELD(TreeNode, first_ns, FIELD_TIME),
+    FIELD(TreeNode, host_ns, FIELD_AMOUNT),
+    FIELD(TreeNode, gpu_ns, FIELD_AMOUNT),
+    FIELD(TreeNode, gpu_ops, FIELD_AMOUNT),
+    FIELD(TreeNode, idle_ns, FIELD_AMOUNT),
+};
+const Record node_record = RECORD(TreeNode, node_fields);

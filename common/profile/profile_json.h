@@ -1,0 +1,25 @@
+/* The profile as JSON; docs/profile-format.md describes it. Any thread may call these.
+ *
+ * The bytes depend only on the Profile, and saving what was loaded gives them again. */
+#ifndef NAVC_COMMON_PROFILE_PROFILE_JSON_H
+#define NAVC_COMMON_PROFILE_PROFILE_JSON_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/buffer.h"
+#include "common/error.h"
+#include "common/profile/profile.h"
+
+#define PROFILE_FORMAT_NAME "navc-profile"
+
+/* Appends the document to `out`. */
+void profile_write(const Profile *profile, Buffer *out);
+bool profile_save(const Profile *profile, const char *path, Error *error);
+
+/* The result is sorted, its indices are in range, its tree is in order, and no count, size or
+ * duration is negative. Errors begin with `name` or `path`. */
+Profile *profile_parse(const char *text, size_t length, const char *name, Error *error);
+Profile *profile_load(const char *path, Error *error);
+
+#endif

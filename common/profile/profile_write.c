@@ -1,0 +1,212 @@
+/* The writing half of profile_json.h. */
+#include <string.h>
+
+#include "common/file.h"
+#include "common/json/json.h"
+#include "common/profile/profile_fields.h"
+#include "common/profile/profile_json.h"
+
+enum {
+    LINE_DEPTH = 2, /* a line for each member of the document, and of its lists */
+    ENTRIES_PER_TASK = 1024,
+};
+
+static void write_fields(JsonWriter *writer, const Record *record, const void *object);
+
+static void write_object(JsonWriter *writer, const char *key, const Record *record,
+                         const void *object)
+{
+    json_begin_object(writer, key);
+    write_fields(writer, record, object);
+    json_end_object(writer);
+}
+
+static void write_integer(JsonWriter *writer, const Field *field, const void *member)
+{
+    const int64_t value = *(const int64_t *)member;
+    if (value != (field->type == FIELD_TALLY ? 0 : MISSING) || field->presence != FIELD_OPTIONAL)
+        json_write_integer(writer, field->key, value);
+}
+
+static void write_epoch(JsonWriter *writer, const Field *field, const void *member)
+{
+    const int64_t value = *(const int64_t *)member;
+    char *digits = value == MISSING ? NULL : text_format("%lld", (long long)value);
+    json_write_text(writer, field->key, digits);
+    free(digits);
+}
+
+static void write_place(JsonWriter *writer, const Field *field, const void *member)
+{
+    json_write_integer(writer, field->key, (int64_t)(*(const size_t *)member));
+}
+
+static void write_real(JsonWriter *writer, const Field *field, const void *member)
+{
+    json_write_real(writer, field->key, *(const double *)member);
+}
+
+static void write_switch(JsonWriter *writer, const Field *field, const void *member)
+{
+    if (*(const bool *)member)
+        json_write_bool(writer, field->key, true);
+}
+
+static void write_text(JsonWriter *writer, const Field *field, const void *member)
+{
+    const char *text = *(const char *const *)member;
+    if (text)
+        json_write_text(writer, field->key, text);
+}
+
+static void write_choice(JsonWriter *writer, const Field *field, const void *member)
+{
+    write_text(writer, field, &field->words[*(const int *)member]);
+}
+
+static void write_texts(JsonWriter *writer, const Field *field, const void *member)
+{
+    const TextList *texts = member;
+    json_begin_array(writer, field->key);
+    for (size_t i = 0; i < texts->count; i++)
+        json_write_text(writer, NULL, texts->items[i]);
+    json_end_array(writer);
+}
+
+static void write_nested(JsonWriter *writer, const Field *field, const void *member)
+{
+    write_object(writer, field->key, field->record, member);
+}
+
+static void write_list(JsonWriter *writer, const Field *field, const void *member)
+{
+    AnyVector list;
+    memcpy(&list, member, sizeof list);
+    if (!list.count && field->presence == FIELD_OPTIONAL)
+        return;
+    json_begin_array(writer, field->key);
+    for (size_t i = 0; i < list.count; i++)
+        write_object(writer, NULL, field->record, list.items + i * field->record->size);
+    json_end_array(writer);
+}
+
+static void write_stats(JsonWriter *writer, const Field *field, const void *member)
+{
+    const Stats *stats = *(const Stats *const *)member;
+    if (stats)
+        write_object(writer, field->key, &stats_record, stats);
+}
+
+/* The counts of the bins from the first on, with -N in place of N empty ones. */
+static void write_histogram(JsonWriter *writer, const Field *field, const void *member)
+{
+    const Histogram *histogram = member;
+    if (!histogram->count)
+        return;
+    json_begin_array(writer, field->key);
+    int32_t next = 0;
+    for (size_t i = 0; i < histogram->count; i++) {
+        const HistogramBin *bin = &histogram->bins[i];
+        if (bin->bin > next)
+            json_write_integer(writer, NULL, next - bin->bin);
+        json_write_integer(writer, NULL, bin->count);
+        next = bin->bin + 1;
+    }
+    json_end_array(writer);
+}
+
+static void write_quantiles(JsonWriter *writer, const Field *field, const void *member)
+{
+    (void)field;
+    for (int q = 0; q < QUANTILE_COUNT; q++)
+        json_write_real(writer, quantile_info[q].key, ((const double *)member)[q]);
+}
+
+static void write_metrics(JsonWriter *writer, const Field *field, const void *member)
+{
+    (void)field;
+    for (int m = 0; m < METRIC_COUNT; m++)
+        write_stats(writer, &(Field){.key = metric_info[m].key}, (Stats *const *)member + m);
+}
+
+typedef void FieldWriter(JsonWriter *writer, const Field *field, const void *member);
+
+static FieldWriter *const field_writers[FIELD_TYPE_COUNT] = {
+    [FIELD_INTEGER] = write_integer,     [FIELD_AMOUNT] = write_integer,
+    [FIELD_TALLY] = write_integer,       [FIELD_TIME] = write_integer,
+    [FIELD_EPOCH] = write_epoch,         [FIELD_PLACE] = write_place,
+    [FIELD_REAL] = write_real,           [FIELD_SWITCH] = write_switch,
+    [FIELD_CHOICE] = write_choice,       [FIELD_TEXT] = write_text,
+    [FIELD_TEXTS] = write_texts,         [FIELD_OBJECT] = write_nested,
+    [FIELD_LIST] = write_list,           [FIELD_STATS] = write_stats,
+    [FIELD_HISTOGRAM] = write_histogram, [FIELD_QUANTILES] = write_quantiles,
+    [FIELD_METRICS] = write_metrics,
+};
+
+static void write_fields(JsonWriter *writer, const Record *record, const void *object)
+{
+    for (const Field *field = record->fields; field < record->fields + record->field_count; field++)
+        field_writers[field->type](writer, field, (const char *)object + field->offset);
+}
+
+static void write_entries(JsonWriter *writer, const char *key, const Section *section)
+{
+    const size_t count = section->entries.count;
+    json_begin_array(writer, key);
+#pragma omp parallel for ordered schedule(static, 1) if (count > ENTRIES_PER_TASK)
+    for (size_t first = 0; first < count; first += ENTRIES_PER_TASK) {
+        JsonWriter part = {.open_depth = LINE_DEPTH, .depth = LINE_DEPTH, .needs_comma = first > 0};
+        for (size_t i = first; i < count && i < first + ENTRIES_PER_TASK; i++)
+            write_object(&part, NULL, &entry_record, &section->entries.items[i]);
+#pragma omp ordered
+        buffer_add_bytes(&writer->out, part.out.text, part.out.length);
+        buffer_free(&part.out);
+    }
+    writer->needs_comma = count > 0;
+    json_end_array(writer);
+}
+
+/* Exclusive times are for the file's readers; the loader works them out again. */
+static void write_tree(JsonWriter *writer, const Tree *tree)
+{
+    TreeSelf *self = tree_self_times(tree);
+    json_begin_array(writer, "tree");
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        json_begin_object(writer, NULL);
+        write_fields(writer, &node_record, &tree->nodes.items[i]);
+        write_integer(writer, &(Field){.key = "self_host_ns"}, &self[i].host_ns);
+        write_integer(writer, &(Field){.key = "self_gpu_ns"}, &self[i].gpu_ns);
+        json_end_object(writer);
+    }
+    json_end_array(writer);
+    free(self);
+}
+
+void profile_write(const Profile *profile, Buffer *out)
+{
+    JsonWriter writer = {.out = *out, .open_depth = LINE_DEPTH};
+    json_begin_object(&writer, NULL);
+    json_write_text(&writer, "format", PROFILE_FORMAT_NAME);
+    json_write_integer(&writer, "version", PROFILE_VERSION);
+    write_fields(&writer, &head_record, profile);
+    for (int s = 0; s < SECTION_COUNT; s++)
+        write_entries(&writer, section_keys[s], &profile->section[s]);
+    json_begin_object(&writer, "totals");
+    for (int s = 0; s < SECTION_COUNT; s++)
+        if (profile->section[s].entries.count)
+            write_object(&writer, section_keys[s], &totals_record, &profile->section[s]);
+    json_end_object(&writer);
+    write_fields(&writer, &tail_record, profile);
+    write_tree(&writer, &profile->tree);
+    json_end_object(&writer);
+    *out = writer.out;
+}
+
+bool profile_save(const Profile *profile, const char *path, Error *error)
+{
+    Buffer text = {0};
+    profile_write(profile, &text);
+    const bool ok = file_write(path, text.text, text.length, error);
+    buffer_free(&text);
+    return ok;
+}

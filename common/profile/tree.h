@@ -1,0 +1,85 @@
+/* The call tree: ranges or operators, down to launches and their GPU work, folded by path. */
+#ifndef NAVC_COMMON_PROFILE_TREE_H
+#define NAVC_COMMON_PROFILE_TREE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/memory.h"
+
+typedef enum {
+    NODE_ROOT,
+    NODE_RANGE,        /* an NVTX range, operator or Python frame */
+    NODE_CALL,         /* an API, MPI or UCX call */
+    NODE_KERNEL,       /* by short name; also a graph launch */
+    NODE_TRANSFER,     /* a copy or memset */
+    NODE_UNATTRIBUTED, /* a child of the root, named as one of the two below */
+    NODE_FOLDED,       /* a leaf that stands for children left out to bound the tree's size */
+    NODE_KIND_COUNT,
+} NodeKind;
+
+#define TREE_ROOT_NAME "(all)"
+#define TREE_OUTSIDE_RANGES "(outside any range)"
+#define TREE_WITHOUT_LAUNCH "(no launch recorded)"
+#define TREE_FOLDED_NAME "(folded)"
+
+/* Times are inclusive and summed over threads, processes and instances. What a format does not
+ * record is MISSING, as host_ns is for Proton; sums pass over it. */
+typedef struct {
+    size_t parent; /* the root is its own parent */
+    NodeKind kind;
+    char *name;
+    char *shapes;     /* an operator's inputs, or NULL; siblings may differ only in these */
+    int64_t count;    /* instances; zero where a node only groups others */
+    int64_t first_ns; /* when the first instance began or was launched; orders siblings */
+    int64_t host_ns;
+    int64_t gpu_ns;  /* of the work launched within */
+    int64_t gpu_ops; /* kernels, copies, memsets and graph launches within */
+    int64_t idle_ns; /* that the process's GPUs stood idle while the host was within */
+} TreeNode;
+
+/* Nodes are in depth-first order, the root first; siblings by first_ns, then kind, name and
+ * shapes. A profile without a tree has no nodes. */
+typedef struct {
+    VECTOR(TreeNode) nodes;
+    int64_t folded_nodes; /* how many nodes the NODE_FOLDED leaves stand for */
+} Tree;
+
+/* A node without a name, all of whose numbers are MISSING. */
+TreeNode tree_blank_node(size_t parent, NodeKind kind);
+
+/* Adds the counts and times, but for first_ns. */
+void tree_add_amounts(TreeNode *into, const TreeNode *from);
+
+/* Brings nodes that are only known to follow their parents into the order above, with a first_ns of
+ * MISSING last. Siblings of one kind, name and shapes become one node, and a host_ns below the sum
+ * of the children's is raised to it. Then those with the least share of both host and GPU time are
+ * folded, until at most `node_limit` nodes, or two, are left. The result does not depend on the
+ * nodes' order, and folding changes no total. */
+void tree_normalise(Tree *tree, size_t node_limit);
+
+/* What folding goes by: the larger of a node's shares of the host's time and of the GPUs'. */
+double tree_weigh(const TreeNode *node, const TreeNode *root);
+
+/* Only orders a tree, which must have a root. Gives each node's new place; the caller frees that.
+ */
+size_t *tree_order(Tree *tree);
+
+/* Adds `from`, whose first_ns are to be moved by `shift_ns`. */
+void tree_merge(Tree *into, const Tree *from, int64_t shift_ns, size_t node_limit);
+
+/* For each node, one more than the number of its descendants; the caller frees the array. In
+ * depth-first order, node + sizes[node] is the next sibling if there is one. */
+size_t *tree_subtree_sizes(const Tree *tree);
+
+/* Exclusive times: a node's own less its children's. */
+typedef struct {
+    int64_t host_ns, gpu_ns;
+} TreeSelf;
+
+/* One for each node; the caller frees the array. */
+TreeSelf *tree_self_times(const Tree *tree);
+
+void tree_free(Tree *tree);
+
+#endif
