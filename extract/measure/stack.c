@@ -1,19 +1,35 @@
 #include "extract/measure/stack.h"
 
+/* Frames that have ended under more than this many others stay until those have gone. */
+enum {
+    MOST_FRAMES_MOVED = 64
+};
+
 void stack_reset(Stack *stack, Path *root)
 {
-    stack->frames.count = 0;
+    stack->frames.count = stack->indexed = 0;
     VECTOR_PUSH(&stack->frames, (Frame){INT64_MAX, INT64_MAX, root->step, root});
 }
 
-/* Removes the frames that have ended beneath others. */
-void stack_compact(Stack *stack, int64_t start_ns)
+void stack_free(Stack *stack)
+{
+    free(stack->frames.items);
+    free(stack->ceilings.items);
+}
+
+/* Removes the frames that have ended beneath others, so that the quick half applies again. */
+static void compact(Stack *stack, int64_t start_ns)
 {
     Frame *frames = stack->frames.items;
-    size_t kept = stack->frames.count;
+    const size_t count = stack->frames.count;
+    if (count > MOST_FRAMES_MOVED && frames[count - MOST_FRAMES_MOVED].floor_ns <= start_ns)
+        return;
+    size_t kept = count;
     while (frames[kept - 1].floor_ns <= start_ns)
         kept--;
-    for (size_t i = kept; i < stack->frames.count; i++) {
+    if (stack->indexed > kept)
+        stack->indexed = kept;
+    for (size_t i = kept; i < count; i++) {
         if (frames[i].end_ns <= start_ns)
             continue;
         frames[kept] = frames[i];
@@ -23,25 +39,59 @@ void stack_compact(Stack *stack, int64_t start_ns)
     stack->frames.count = kept;
 }
 
-Path *stack_walk(Stack *stack, int64_t end_ns)
+/* Node n has the children 2n and 2n + 1, and the second half of the nodes are the frames. */
+static void update_ceilings(Stack *stack)
 {
-    Frame *frames = stack->frames.items;
-    Path *path = frames->inside;
+    if (stack->ceilings.count < 2 * stack->frames.count) {
+        stack->ceilings.count = (size_t)4 << (63 - __builtin_clzll(stack->frames.count));
+        VECTOR_RESERVE(&stack->ceilings, stack->ceilings.count);
+        for (size_t node = 0; node < stack->ceilings.count; node++)
+            stack->ceilings.items[node] = INT64_MIN;
+        stack->indexed = 0;
+    }
+    int64_t *ceilings = stack->ceilings.items;
+    for (; stack->indexed < stack->frames.count; stack->indexed++) {
+        size_t node = stack->ceilings.count / 2 + stack->indexed;
+        ceilings[node] = stack->frames.items[stack->indexed].end_ns;
+        while (node /= 2)
+            ceilings[node] = number_max(ceilings[2 * node], ceilings[2 * node + 1]);
+    }
+}
+
+/* The first frame after `frame` that lasts until `time_ns`; beyond the top if there is none. */
+static size_t next_lasting(const Stack *stack, size_t frame, int64_t time_ns)
+{
+    const int64_t *ceilings = stack->ceilings.items;
+    const size_t first_leaf = stack->ceilings.count / 2;
+    size_t node = first_leaf + frame;
+    while (node && (node % 2 || ceilings[node + 1] < time_ns))
+        node /= 2;
+    if (!node)
+        return SIZE_MAX;
+    for (node++; node < first_leaf;)
+        node = 2 * node + (ceilings[2 * node] < time_ns);
+    return node - first_leaf;
+}
+
+Path *stack_walk(Stack *stack, int64_t start_ns, int64_t end_ns)
+{
+    compact(stack, start_ns);
+    update_ceilings(stack);
+    const int64_t until_ns = number_max(end_ns, start_ns + 1);
+    Path *path = stack->frames.items->inside;
     int64_t floor_ns = INT64_MAX;
     int crossings = 0;
-    for (size_t i = 1; i < stack->frames.count; i++) {
-        Frame *frame = &frames[i];
-        if (frame->end_ns < end_ns)
-            continue;
-        if (path->depth >= STACK_DEEPEST_PATH)
-            break;
-        const bool all_contain = frame->floor_ns >= end_ns;
-        if (frame->end_ns > floor_ns && ++crossings > STACK_MOST_CROSSINGS)
+    for (size_t i = next_lasting(stack, 0, until_ns);
+         i < stack->frames.count && path->depth < STACK_DEEPEST_PATH;
+         i = next_lasting(stack, i, until_ns)) {
+        Frame *frame = &stack->frames.items[i];
+        if (frame->end_ns > floor_ns && ++crossings > STACK_MOST_CROSSINGS) {
             *stack->skipped = true;
-        else if (all_contain && frame->inside)
-            path = frame->inside;
-        else
-            path = stack_descend(stack->paths, path, frame->step);
+            break;
+        }
+        const bool all_contain = frame->floor_ns >= until_ns;
+        path = all_contain && frame->inside ? frame->inside
+                                            : stack_descend(stack->paths, path, frame->step);
         floor_ns = number_min(floor_ns, frame->end_ns);
         if (all_contain)
             frame->inside = path;

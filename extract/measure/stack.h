@@ -7,7 +7,8 @@
 
 #include "extract/measure/paths.h"
 
-/* What goes deeper, or crosses more often, is still measured but does not lengthen a path. */
+/* A path ends at this depth, or before one crossing more than this; what lies beyond is still
+ * timed. */
 enum {
     STACK_DEEPEST_PATH = 500,
     STACK_MOST_CROSSINGS = 8,
@@ -26,13 +27,18 @@ typedef struct {
     bool *skipped; /* set when a limit above leaves something out of a path */
     /* The first frame is the root's, and never ends. */
     VECTOR(Frame) frames;
+    /* A binary tree of the frames' latest ends, with which a walk passes over those that do not
+     * contain its event. Only walks bring it up to date, from frame `indexed` on. */
+    VECTOR(int64_t) ceilings;
+    size_t indexed;
 } Stack;
 
 void stack_reset(Stack *stack, Path *root);
 
-/* The slow halves of stack_context. */
-void stack_compact(Stack *stack, int64_t start_ns);
-Path *stack_walk(Stack *stack, int64_t end_ns);
+void stack_free(Stack *stack);
+
+/* The slow half of stack_context, for ranges that cross. */
+Path *stack_walk(Stack *stack, int64_t start_ns, int64_t end_ns);
 
 /* The path that contains an event. */
 static inline Path *stack_context(Stack *stack, int64_t start_ns, int64_t end_ns)
@@ -41,11 +47,10 @@ static inline Path *stack_context(Stack *stack, int64_t start_ns, int64_t end_ns
     while (top->end_ns <= start_ns)
         top--;
     stack->frames.count = (size_t)(top - stack->frames.items) + 1;
-    if (top->floor_ns <= start_ns) {
-        stack_compact(stack, start_ns);
-        return stack_walk(stack, end_ns);
-    }
-    return top->inside && top->floor_ns >= end_ns ? top->inside : stack_walk(stack, end_ns);
+    if (stack->indexed > stack->frames.count)
+        stack->indexed = stack->frames.count;
+    const bool all_contain = top->floor_ns > start_ns && top->floor_ns >= end_ns;
+    return all_contain && top->inside ? top->inside : stack_walk(stack, start_ns, end_ns);
 }
 
 /* The path of a step within a context. Calls that no range contains have a node of their own. */
@@ -61,8 +66,10 @@ static inline Path *stack_enter(Stack *stack, PathStep step, int64_t start_ns, i
 {
     Path *context = stack_context(stack, start_ns, end_ns);
     Path *path = stack_descend(stack->paths, context, step);
-    const int64_t floor_ns = stack->frames.items[stack->frames.count - 1].floor_ns;
-    Path *inside = path->depth > STACK_DEEPEST_PATH ? context : path;
+    const Frame *top = &stack->frames.items[stack->frames.count - 1];
+    const int64_t floor_ns = top->floor_ns;
+    /* A walk that met a limit leaves the top's path unknown, and so the paths within it. */
+    Path *inside = !top->inside ? NULL : path->depth > STACK_DEEPEST_PATH ? context : path;
     VECTOR_PUSH(&stack->frames, (Frame){end_ns, number_min(floor_ns, end_ns), step,
                                         floor_ns >= end_ns ? inside : NULL});
     return path;

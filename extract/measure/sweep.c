@@ -333,7 +333,7 @@ static void sweep_slices(const Slicing *slicing, Messages *messages, Borders *bo
         log_progress_add(measurement->progress, measurement->sweep_progress / (int64_t)count);
     }
     for (size_t i = 0; i < sweeper.threads.objects.count; i++)
-        free(((Thread *)sweeper.threads.objects.items[i])->stack.frames.items);
+        stack_free(&((Thread *)sweeper.threads.objects.items[i])->stack);
     pair_map_free(&sweeper.threads);
     occupancy_free(&sweeper.occupancy);
     rows_free(&sweeper.host);

@@ -12,6 +12,8 @@ enum {
     MOST_VISITS_PER_ROW = 8,
     REPACK_BLOCKS = 256,
     MOST_REPACKS = 4,
+    /* Rows that last long come with every slice that they reach. Past this, slices are enlarged. */
+    MOST_SLICES_PER_BLOCK = 12,
 };
 
 /* The row that stands for a block while blocks are being ordered. */
@@ -36,7 +38,7 @@ static void summarise_blocks(const SliceInput *input, uint32_t lane, size_t step
 }
 
 /* Gives where each lane's slices begin. A sample of the blocks places the cuts well enough. */
-static size_t *cut_lanes(Slicing *slicing)
+static size_t *cut_lanes(Slicing *slicing, int64_t slice_rows)
 {
     enum {
         SAMPLE_STEP = 3
@@ -53,7 +55,7 @@ static size_t *cut_lanes(Slicing *slicing)
         int64_t first = INT64_MIN;
         int64_t rows = 0;
         for (size_t i = 0; i < summaries.count; rows += order[i++][COUNT]) {
-            if (rows >= SLICE_ROWS && order[i][MIDDLE] > first) {
+            if (rows >= slice_rows && order[i][MIDDLE] > first) {
                 VECTOR_PUSH(&slicing->slices, (Slice){lane, first, order[i][MIDDLE] - 1});
                 first = order[i][MIDDLE];
                 rows = 0;
@@ -85,13 +87,15 @@ typedef struct {
     size_t first, last;
 } Spread;
 
-/* Gives how many rows the slices would look at for their keys alone. */
+/* Gives how many rows the slices would look at for their keys alone, and adds to `needs` how many
+ * slices need each block. */
 static size_t spread_blocks(const Slicing *slicing, const SliceInput *input,
-                            const size_t *lane_begin, Spread *spreads)
+                            const size_t *lane_begin, Spread *spreads, size_t *needs)
 {
     const Series *series = input->series;
     size_t visits = 0;
-#pragma omp parallel for num_threads(series_team(series)) reduction(+ : visits)
+    size_t needed = 0;
+#pragma omp parallel for num_threads(series_team(series)) reduction(+ : visits, needed)
     for (size_t i = 0; i < series->block_count; i++) {
         const Block *block = series->blocks[i];
         const Extent keys = block->extent[input->key];
@@ -101,7 +105,9 @@ static size_t spread_blocks(const Slicing *slicing, const SliceInput *input,
         const int64_t reach = block_reach(block, input->key, input->margin_ns);
         spreads[i] = (Spread){first, find_slice(slicing, last, end, reach)};
         visits += (last - first + 1) * block->count;
+        needed += spreads[i].last - first + 1;
     }
+    *needs += needed;
     return visits;
 }
 
@@ -183,17 +189,26 @@ void slicing_plan(Slicing *slicing, const SliceInput *inputs, size_t count)
         row_count += inputs[n].series->row_count;
     }
     Spread *spreads[SLICING_MOST_INPUTS] = {0};
+    int64_t slice_rows = SLICE_ROWS;
     bool settled = false;
     for (int round = 0; !settled; round++) {
-        size_t *lane_begin = cut_lanes(slicing);
+        size_t *lane_begin = cut_lanes(slicing, slice_rows);
+        size_t needs = 0;
+        size_t block_count = 0;
         settled = true;
         for (size_t n = 0; n < count; n++) {
-            spreads[n] = memory_resize(spreads[n], inputs[n].series->block_count, sizeof(Spread));
-            const size_t visits = spread_blocks(slicing, &inputs[n], lane_begin, spreads[n]);
+            const SliceInput *input = &inputs[n];
+            block_count += input->series->block_count;
+            spreads[n] = memory_resize(spreads[n], input->series->block_count, sizeof(Spread));
+            const size_t visits = spread_blocks(slicing, input, lane_begin, spreads[n], &needs);
             if (visits > MOST_VISITS_PER_ROW * row_count && round < MOST_REPACKS) {
-                repack(&inputs[n]);
+                repack(input);
                 settled = false;
             }
+        }
+        if (settled && needs > MOST_SLICES_PER_BLOCK * block_count) {
+            slice_rows *= 4;
+            settled = false;
         }
         free(lane_begin);
     }

@@ -133,6 +133,30 @@ class Attribution(ExtractionTest):
                         exposed_comm_ns=4 * MILLISECOND, busy_ns=6 * MILLISECOND)
 
 
+class Crowds(ExtractionTest):
+    """Enough ranges that they span many slices, and far more are open than a path can hold."""
+
+    COUNT = 12_000
+
+    def crowd(self, length):
+        self.process.range("all", 0, 10**9)
+        for start in range(1000, 1000 * (self.COUNT + 1), 1000):
+            self.process.range("request", start, length and start + length)
+            self.process.kernel("k", start + 300, start + 900, launch=(start + 100, start + 200))
+        profile = self.agreed_profile(self.export())
+        self.assertEqual(totals(profile, "nvtx")["request"][0], self.COUNT)
+        self.assertEqual(field_of(profile, "nvtx", "gpu_ns"),
+                         {"all": 600 * self.COUNT, "request": 600 * self.COUNT})
+        self.assert_warns(profile, "overlap without nesting")
+        return profile
+
+    def test_ranges_that_slide_past_each_other(self):
+        self.assertLess(len(self.crowd(3_000_500)["tree"]), 40)
+
+    def test_ranges_that_never_end(self):
+        self.assertLess(len(self.crowd(None)["tree"]), 1600)
+
+
 class Windows(ExtractionTest):
     """Step n, from 1 to 4, begins at n ms. Its kernel takes n µs, and runs after it has ended."""
 
