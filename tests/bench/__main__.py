@@ -75,14 +75,17 @@ class Bench:
         return measure([NAVC, "-df", trace, "-nmo", "-o", self.scratch / "out", "--save",
                         self.scratch / save, *flags])
 
-    def warm_extraction(self, trace: Path, threads: int) -> Cost:
+    def warm_extractions(self, trace: Path, *threads: int) -> list[Cost]:
+        """The thread counts take turns, so that a machine's slow spell falls on all of them."""
         self.extraction(trace)
-        return median_cost(self.repeats, lambda: self.extraction(trace, "-mw", threads))
+        rounds = [[self.extraction(trace, "-mw", count) for count in threads]
+                  for _ in range(self.repeats)]
+        return [median_cost(self.repeats, iter(costs).__next__) for costs in zip(*rounds)]
 
     def export(self, path: Path, *, with_peers: bool) -> None:
         size, rows = path.stat().st_size, max(1, count_events(path))
         print(f"{path.name}: {megabytes(size)}, {rows:,} event rows")
-        cost = self.warm_extraction(path, cores())
+        cost, alone = self.warm_extractions(path, cores(), 1)
         ns_per_row = cost.seconds * 1e9 / rows
         self.first_ns_per_row = self.first_ns_per_row or ns_per_row
         show_time(f"navc, {cores()} threads", cost, f"{ns_per_row:.0f} ns a row, "
@@ -90,7 +93,6 @@ class Bench:
         show("peak memory", megabytes(cost.peak_bytes), f"{cost.peak_bytes / size:.0%} of the file")
         show("profile", megabytes((self.scratch / "profile.json").stat().st_size))
         if cores() > 1:
-            alone = self.warm_extraction(path, 1)
             speedup = alone.seconds / cost.seconds
             serial = (1 / speedup - 1 / cores()) / (1 - 1 / cores())
             show_time("navc, 1 thread", alone,
@@ -121,7 +123,7 @@ class Bench:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             size = file.seek(0, os.SEEK_END)
         print(f"{path.name}: {megabytes(size)} of JSON")
-        cost = self.warm_extraction(path, 1)
+        cost, = self.warm_extractions(path, 1)
         show_time("navc, 1 thread", cost, f"{size / 1e6 / cost.seconds:.0f} MB a second")
         show("peak memory", megabytes(cost.peak_bytes), f"{cost.peak_bytes / size:.0%} of the JSON")
         script = f"import gzip, json, sys; json.load({opener}(sys.argv[1]))"
