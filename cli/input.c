@@ -9,6 +9,7 @@
 #include "cli/nsys_export.h"
 #include "cli/path.h"
 #include "cli/shell.h"
+#include "common/file.h"
 #include "common/formats/nav.h"
 #include "common/formats/proton.h"
 #include "common/log.h"
@@ -47,7 +48,7 @@ static Profile *read_report(const char *path, const ExtractOptions *options, Err
     nsys_export_end(&export);
     for (size_t i = 0; profile && i < profile->sources.count; i++) {
         free(profile->sources.items[i].file);
-        profile->sources.items[i].file = text_repair(path_name(path), strlen(path_name(path)));
+        profile->sources.items[i].file = text_repair(file_name(path), strlen(file_name(path)));
     }
     return profile;
 }

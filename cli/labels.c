@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "cli/path.h"
+#include "common/file.h"
 
 static size_t trim_end(const char *text, size_t length, const char *characters)
 {
@@ -18,7 +19,7 @@ static char *shared_stem(const InputRun *run)
     char *stem = path_stem(run->files.items[0].path);
     size_t length = strlen(stem);
     for (size_t i = 1; i < run->files.count; i++) {
-        const char *name = path_name(run->files.items[i].path);
+        const char *name = file_name(run->files.items[i].path);
         while (strncmp(stem, name, length) != 0 || ((unsigned char)stem[length] & 0xC0) == 0x80)
             length--;
     }
@@ -31,9 +32,9 @@ static char *shared_stem(const InputRun *run)
     if (length)
         return stem;
     char *folder = path_absolute(run->files.items[0].path);
-    folder[trim_end(folder, (size_t)(path_name(folder) - folder), "/")] = '\0';
+    folder[trim_end(folder, (size_t)(file_name(folder) - folder), "/")] = '\0';
     free(stem);
-    stem = text_copy(path_name(folder));
+    stem = text_copy(file_name(folder));
     free(folder);
     return stem;
 }
@@ -41,7 +42,7 @@ static char *shared_stem(const InputRun *run)
 char *labels_stem(const InputRun *run, bool one_folder)
 {
     char *absolute = path_absolute(run->path);
-    char *stem = one_folder ? text_copy(path_name(absolute)) : shared_stem(run);
+    char *stem = one_folder ? text_copy(file_name(absolute)) : shared_stem(run);
     free(absolute);
     if (*stem)
         return stem;
@@ -63,7 +64,7 @@ static char *choose_label(const InputRuns *runs, char *const *paths, size_t run)
 {
     const char *path = paths[run];
     const char *stem = runs->items[run].stem;
-    const size_t folders = (size_t)(path_name(path) - path);
+    const size_t folders = (size_t)(file_name(path) - path);
     size_t shared = folders;
     bool all_alike = true;
     bool sibling = false;
@@ -73,7 +74,7 @@ static char *choose_label(const InputRuns *runs, char *const *paths, size_t run)
         } else if (strcmp(path, paths[other]) != 0) {
             const size_t length = shared_folders(path, paths[other]);
             shared = length < shared ? length : shared;
-            sibling |= length == folders && paths[other] + length == path_name(paths[other]);
+            sibling |= length == folders && paths[other] + length == file_name(paths[other]);
         }
     }
     if (sibling)

@@ -49,7 +49,7 @@ static bool find_by_id(const char *folder, const char *id, TextList *found, Erro
     const size_t before = found->count;
     const bool ok = path_list(folder, &listed, error);
     for (size_t i = 0; i < listed.count; i++)
-        if (has_profile_id(path_name(listed.items[i]), id) && !path_is_folder(listed.items[i]))
+        if (has_profile_id(file_name(listed.items[i]), id) && !file_is_folder(listed.items[i]))
             VECTOR_PUSH(found, text_copy(listed.items[i]));
     text_list_free(&listed);
     return ok && (found->count > before ||
@@ -61,7 +61,7 @@ static bool find_files(const TextList *operands, const char *id, InputRuns *runs
     TextList paths = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < operands->count; i++) {
-        if (id && path_is_folder(operands->items[i]))
+        if (id && file_is_folder(operands->items[i]))
             ok = find_by_id(operands->items[i], id, &paths, error);
         else
             VECTOR_PUSH(&paths, text_copy(operands->items[i]));
@@ -77,7 +77,7 @@ static bool check_one_profile(const InputRun *run, Error *error)
 {
     const char *first = NULL;
     for (size_t i = 0; i < run->files.count; i++) {
-        const char *name = path_name(run->files.items[i].path);
+        const char *name = file_name(run->files.items[i].path);
         const char *id_end = strstr(name, "-TP-");
         first = first || !id_end ? first : name;
         if (id_end && strncmp(name, first, (size_t)(id_end - name) + strlen("-TP-")) != 0)
@@ -150,7 +150,7 @@ static bool merge(const InputRun *run, const char *save_path, const InputOptions
     VECTOR(NsysExport) exports = {0};
     for (size_t i = 0; ok && i < count; i++) {
         const InputFile *file = &run->files.items[i];
-        inputs[i] = (TimelineInput){file->path, path_name(file->path),
+        inputs[i] = (TimelineInput){file->path, file_name(file->path),
                                     file->format != FORMAT_CHROME, options->reader};
         if (file->format == FORMAT_NSYS_REPORT) {
             NsysExport *export = VECTOR_ADD(&exports, (NsysExport){0});
@@ -180,7 +180,7 @@ static char *choose_save_path(const Options *options, const TextList *operands, 
     if (options->save_path)
         return text_copy(options->save_path);
     if (!options->profile_id || strchr(options->profile_id, '/') || operands->count > 1 ||
-        !path_is_folder(operands->items[0])) {
+        !file_is_folder(operands->items[0])) {
         error_usage(error, "say where the timeline goes, as in --save merged.json.gz");
         return NULL;
     }
@@ -199,7 +199,7 @@ static Status run(char **arguments, Error *error)
     char *save_path = parsed ? choose_save_path(&options, &operands, error) : NULL;
     const bool ok = save_path && input_prepare(&options.input, error) &&
                     find_files(&operands, options.profile_id, &runs, error) &&
-                    (options.profile_id || !path_is_folder(operands.items[0]) ||
+                    (options.profile_id || !file_is_folder(operands.items[0]) ||
                      check_one_profile(runs.items, error)) &&
                     merge(runs.items, save_path, &options.input, error);
     free(save_path);

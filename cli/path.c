@@ -6,11 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const char *path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
+#include "common/file.h"
 
 static void drop_suffix(char *name, const char *suffix)
 {
@@ -20,7 +16,7 @@ static void drop_suffix(char *name, const char *suffix)
 
 char *path_stem(const char *path)
 {
-    char *stem = text_copy(path_name(path));
+    char *stem = text_copy(file_name(path));
     drop_suffix(stem, ".gz");
     /* In "trace.3" the number is a rank or a repeat, not an extension. */
     const char *dot = strrchr(stem, '.');
@@ -45,7 +41,7 @@ char *path_absolute(const char *path)
     char *rest = text_copy(existing);
     char *resolved = NULL;
     size_t length = strlen(existing);
-    if (path_is_folder(existing))
+    if (file_is_folder(existing))
         resolved = realpath(existing, NULL);
     for (char *slash = NULL; !resolved && (slash = memrchr(existing, '/', length));) {
         slash[1] = '\0';
@@ -62,12 +58,6 @@ char *path_absolute(const char *path)
     free(rest);
     free(existing);
     return absolute;
-}
-
-bool path_is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 bool path_same_file(const char *a, const char *b)

@@ -7,9 +7,6 @@
 #include "common/error.h"
 #include "common/text.h"
 
-/* What follows the last slash. */
-const char *path_name(const char *path);
-
 /* A file's name without its extensions: "a" for "x/a.pt.trace.json.gz" or "a_parsed_stats.json". */
 char *path_stem(const char *path);
 
@@ -19,8 +16,6 @@ char *path_join(const char *folder, const char *name);
 /* From the root, with links among its folders resolved as far as they exist. A file that is
  * itself a link keeps its name. */
 char *path_absolute(const char *path);
-
-bool path_is_folder(const char *path);
 
 /* True if both exist and are one file, by whatever links. */
 bool path_same_file(const char *a, const char *b);

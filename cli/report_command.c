@@ -143,7 +143,7 @@ static bool check_save(const Options *options, const InputRuns *runs, Error *err
     const char *config_path = options->reporting.input.config_path;
     if (run_files_find(runs, path) || (config_path && path_same_file(path, config_path)))
         return error_usage(error, "--save: %s is an input, and inputs are never overwritten", path);
-    if (path_is_folder(path) || text_ends_with(path, "/"))
+    if (file_is_folder(path) || text_ends_with(path, "/"))
         return error_set(error, "%s: is a directory; --save takes the name of a file", path);
     struct stat status;
     Format format = FORMAT_PROFILE;

@@ -7,6 +7,7 @@
 #include "cli/labels.h"
 #include "cli/nsys_export.h"
 #include "cli/path.h"
+#include "common/file.h"
 #include "common/index.h"
 #include "common/log.h"
 #include "common/profile/profile_json.h"
@@ -67,7 +68,7 @@ static Candidate examine(const char *path, bool named, bool alone)
 {
     Candidate candidate = {.file = {.path = text_copy(path), .format = FORMAT_UNREADABLE},
                            .named = named};
-    const char *name = path_name(path);
+    const char *name = file_name(path);
     struct stat status;
     const bool exists = stat(path, &status) == 0;
     if (exists) {
@@ -101,7 +102,7 @@ static bool add_folder(Candidates *candidates, const char *folder, Error *error)
 static char *name_shape(const char *path)
 {
     Buffer shape = {0};
-    for (const char *at = path_name(path); *at; at++)
+    for (const char *at = file_name(path); *at; at++)
         if (!isdigit((unsigned char)*at))
             buffer_add_char(&shape, *at);
     return buffer_take(&shape);
@@ -151,7 +152,7 @@ static void skip_exported(Candidates *candidates)
         Candidate *candidate = &candidates->items[i];
         const char *path = candidate->file.path;
         const Format format = candidate->file.format;
-        const char *dot = strrchr(path_name(path), '.');
+        const char *dot = strrchr(file_name(path), '.');
         if (!dot || (format != FORMAT_NSYS_EXPORT && format != FORMAT_NSYS_REPORT))
             continue;
         const size_t known = bases.keys.count;
@@ -189,7 +190,7 @@ static void skip_extracted(Candidates *candidates)
         const InputFile *file = &candidates->items[i].file;
         if (file->format != FORMAT_UNREADABLE && run_files_is_trace(file->format) &&
             candidates->items[i].skip != SKIP_MERGED)
-            index_add_text(&trace_names, path_name(file->path));
+            index_add_text(&trace_names, file_name(file->path));
     }
     for (size_t i = 0; trace_names.keys.count && i < candidates->count; i++) {
         Candidate *candidate = &candidates->items[i];
@@ -228,7 +229,7 @@ static char *describe_skipped(const Candidates *candidates)
         for (size_t i = 0; i < candidates->count; i++)
             if (candidates->items[i].skip == skip && count++ < NAMES_SHOWN)
                 buffer_printf(&names, "%s%s", count > 1 ? ", " : "",
-                              path_name(candidates->items[i].file.path));
+                              file_name(candidates->items[i].file.path));
         if (count)
             buffer_printf(&text, "%s %zu %s (%s%s)", text.length ? "," : "; skipped", count,
                           skip_reasons[skip], names.text, count > NAMES_SHOWN ? ", ..." : "");
@@ -273,7 +274,7 @@ bool run_files_add(InputRuns *runs, char *const *paths, size_t count, bool ranks
     bool ok = true;
     bool folder = false;
     for (size_t i = 0; ok && i < count; i++) {
-        folder = path_is_folder(paths[i]);
+        folder = file_is_folder(paths[i]);
         run->ranks |= folder;
         if (folder)
             ok = add_folder(&candidates, paths[i], error);

@@ -54,7 +54,13 @@ bool file_read(const char *path, size_t most_bytes, Buffer *content, Error *erro
     return ok;
 }
 
-static bool is_folder(const char *path)
+const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool file_is_folder(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
@@ -62,7 +68,7 @@ static bool is_folder(const char *path)
 
 bool file_make_folders(const char *path, Error *error)
 {
-    if (!*path || is_folder(path))
+    if (!*path || file_is_folder(path))
         return true;
     char *prefix = text_format("%s/", path);
     bool ok = true;
@@ -70,7 +76,7 @@ bool file_make_folders(const char *path, Error *error)
         *slash = '\0';
         if (mkdir(prefix, 0777) != 0) {
             const int cause = errno;
-            ok = is_folder(prefix);
+            ok = file_is_folder(prefix);
             errno = cause == EEXIST ? ENOTDIR : cause;
             if (!ok)
                 error_system(error, prefix, "create the folder");

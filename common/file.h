@@ -9,6 +9,11 @@
 #include "common/buffer.h"
 #include "common/error.h"
 
+/* What follows the last slash. */
+const char *file_name(const char *path);
+
+bool file_is_folder(const char *path);
+
 /* Appends the file to `content`. A file of more than `most_bytes` is an error. */
 bool file_read(const char *path, size_t most_bytes, Buffer *content, Error *error);
 

@@ -7,7 +7,9 @@
 #define NAVC_COMMON_MEMORY_H
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -26,6 +28,14 @@ void *memory_copy(const void *items, size_t count, size_t size) __attribute__((r
 /* qsort that accepts an empty array at NULL. */
 void memory_sort(void *items, size_t count, size_t size,
                  int (*compare)(const void *, const void *));
+
+/* Eight bytes at any alignment, in the machine's order. */
+static inline uint64_t memory_word(const void *bytes)
+{
+    uint64_t word = 0;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
 
 /* Makes room for `needed` items, at least doubling the capacity when it must grow. */
 static inline void *memory_reserve(void *items, size_t *capacity, size_t needed, size_t size)

@@ -11,6 +11,12 @@
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* For sorting and searching arrays of int64_t. */
+static inline int number_compare(const void *left, const void *right)
+{
+    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
 static inline int64_t number_min(int64_t a, int64_t b)
 {
     return a < b ? a : b;

@@ -1,21 +1,15 @@
 /* Reads a trace into the store, runs the steps of measuring in order, and words their warnings. */
 #include "extract/extract.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
+#include "common/file.h"
 #include "extract/measure/measure.h"
 #include "extract/measure/stack.h"
 
 enum {
     ROWS_PER_THREAD = 1 << 14
 };
-
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
 
 /* At least 1, and small enough to add to any time. */
 static int64_t setting(const ExtractOptions *options, const char *key)
@@ -33,16 +27,13 @@ static Profile *begin_profile(const Capture *capture, const char *path,
     profile->window.region = text_copy(options->window.region);
     profile->tiny_kernel_ns = setting(options, "extract.tiny_kernel_ns");
     profile->burst_window_ns = setting(options, "extract.burst_window_ns");
-    VECTOR_PUSH(&profile->sources,
-                (Source){
-                    .file = text_repair(base_name(path), strlen(base_name(path))),
-                    .format = text_copy(capture->format),
-                    .schema = text_copy(capture->schema),
-                    .start_ns = capture->start_epoch_ns == MISSING ? MISSING : 0,
-                    .capture_ns = capture->duration_ns,
-                    .damaged_rows = capture->damaged_rows,
-                    .lost_event_reports = capture->lost_event_reports,
-                });
+    Source *source = profile_add_source(profile, path, capture->format);
+    source->schema = text_copy(capture->schema);
+    source->start_ns = capture->start_epoch_ns == MISSING ? MISSING : 0;
+    source->capture_ns = capture->duration_ns;
+    source->events = 0;
+    source->damaged_rows = capture->damaged_rows;
+    source->lost_event_reports = capture->lost_event_reports;
     for (size_t i = 0; i < capture->warnings.count; i++)
         text_list_add(&profile->warnings, "%s", capture->warnings.items[i]);
     if (capture->damaged_rows)
@@ -172,7 +163,7 @@ Profile *extract_profile(const char *path, ReadFunction *read, const ExtractOpti
         .names = names_new(workers),
         .capture = &capture,
         .store = &store,
-        .progress = options->show_progress ? log_progress_begin(base_name(path), 2 * bytes) : NULL,
+        .progress = options->show_progress ? log_progress_begin(file_name(path), 2 * bytes) : NULL,
         .sweep_progress = bytes,
         .state = memory_new((size_t)workers, sizeof *measurement.state),
     };

@@ -188,13 +188,6 @@ static NameId intern_shared(Names *names, int worker, uint64_t scope, const char
     return id != NAME_NONE ? id : insert(names, &names->workers[worker].arena, shard, &key);
 }
 
-static inline uint64_t word_at(const char *bytes)
-{
-    uint64_t word = 0;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
 /* Most look-ups are of a name that the worker has met lately. That test has no loop whose length
  * varies with the name's, which a processor would mispredict. */
 static inline NameId intern(Names *names, int worker, uint64_t scope, const char *text,
@@ -206,7 +199,8 @@ static inline NameId intern(Names *names, int worker, uint64_t scope, const char
     if (length < WORD)
         return intern_shared(names, worker, scope, text, length);
     const size_t middle = (length - WORD) / 2;
-    const uint64_t words[] = {word_at(text), word_at(text + middle), word_at(text + length - WORD)};
+    const uint64_t words[] = {memory_word(text), memory_word(text + middle),
+                              memory_word(text + length - WORD)};
     const uint64_t hash =
         hash_mix(words[0] + length, 31 * words[1] + scope) ^ hash_mix(0, words[2]);
     Recent *recent = &names->workers[worker].recent[hash >> (64 - RECENT_BITS)];
@@ -230,7 +224,7 @@ static inline const char *skip_digits(const char *at, const char *end)
     const uint64_t ones = UINT64_C(0x0101010101010101);
     while (at < end) {
         const ptrdiff_t short_by = end - at < 8 ? 8 - (end - at) : 0;
-        const uint64_t offsets = (word_at(at - short_by) >> (8 * short_by)) ^ ('0' * ones);
+        const uint64_t offsets = (memory_word(at - short_by) >> (8 * short_by)) ^ ('0' * ones);
         /* A byte's high bit is set unless it is under 10. */
         const uint64_t others = (((offsets & 0x7F * ones) + 0x76 * ones) | offsets) & 0x80 * ones;
         if (others)

@@ -64,11 +64,11 @@ Status job_logs_relay(const char *folder, const char *report_id, int sbatch_stat
 /* An input's log begins with the name of its task's log, which has Slurm's own messages. */
 static char *explain_failure(const char *job_folder, const InputFile *file)
 {
-    char *name = text_format("%s.log", path_name(file->cache));
+    char *name = text_format("%s.log", file_name(file->cache));
     TextList log = read_lines(job_folder, name);
     const char *cause = last_error(&log);
     char *failure = NULL;
-    if (cause && strstr(cause, path_name(file->path)))
+    if (cause && strstr(cause, file_name(file->path)))
         failure = text_copy(cause);
     else if (cause)
         failure = text_format("%s: %s", file->path, cause);

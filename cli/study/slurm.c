@@ -114,7 +114,7 @@ static Job make_extract_job(const Submission *submission)
     add_extract_flags(submission, &flags);
     for (size_t i = 0; i < state->pending.count; i++) {
         VECTOR_PUSH(&inputs, path_absolute(state->pending.items[i].path));
-        VECTOR_PUSH(&profiles, text_copy(path_name(state->pending.items[i].cache)));
+        VECTOR_PUSH(&profiles, text_copy(file_name(state->pending.items[i].cache)));
     }
     Buffer settings = {0};
     add_setting(&settings, "profiles_folder", state->profiles_folder);

@@ -340,7 +340,7 @@ static bool read_document(Study *study, const cJSON *document, Error *error)
 bool study_parse(Study *study, const char *text, size_t length, const char *path, Error *error)
 {
     study->path = text_copy(path);
-    study->folder = text_format("%.*s", (int)(path_name(path) - path), path);
+    study->folder = text_format("%.*s", (int)(file_name(path) - path), path);
     study->document = json_parse(text, length, path, error);
     return study->document &&
            (read_document(study, study->document, error) || error_prefix(error, path));

@@ -67,11 +67,6 @@ static void append(Samples *into, const Samples *from)
         VECTOR_PUSH(into, from->items[i]);
 }
 
-static int compare_samples(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static int64_t sum_of(const Samples *samples)
 {
     int64_t sum = 0;
@@ -103,7 +98,7 @@ static int64_t undo_bad_join(Item *item)
 {
     Samples *durations = &item->samples[METRIC_DURATION];
     const double stride = (double)durations->count / (double)item->instances;
-    VECTOR_SORT(durations, compare_samples);
+    VECTOR_SORT(durations, number_compare);
     const int64_t longest = durations->items[durations->count - 1];
     durations->count = (size_t)item->instances;
     for (size_t i = 1; i < durations->count; i++)
@@ -290,7 +285,7 @@ static bool read_document_member(JsonStream *stream, const char *key, void *cont
 
 static Stats *summarise(Samples *samples, int64_t excess_ns)
 {
-    VECTOR_SORT(samples, compare_samples);
+    VECTOR_SORT(samples, number_compare);
     Stats *stats = stats_of_sorted(samples->items, samples->count);
     if (stats && excess_ns) {
         stats->total = number_max(number_add(stats->total, -excess_ns), 0);

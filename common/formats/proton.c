@@ -245,8 +245,7 @@ Proton *proton_parse(const char *text, size_t length, const char *name, Error *e
     if (!document)
         return NULL;
     Loader loader = {.proton = memory_new(1, sizeof(Proton)), .error = error};
-    const char *slash = strrchr(name, '/');
-    loader.proton->file = text_printable(slash ? slash + 1 : name);
+    loader.proton->file = text_printable(file_name(name));
     bool ok = cJSON_IsArray(document) && document->child && cJSON_GetArraySize(document) <= 2;
     if (ok) {
         read_devices(&loader, document->child->next);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/file.h"
 #include "common/index.h"
 
 const char *const section_keys[SECTION_COUNT] = {
@@ -106,8 +107,7 @@ Entry *profile_add_entry(Section *section, const char *name)
 
 Source *profile_add_source(Profile *profile, const char *path, const char *format)
 {
-    const char *slash = strrchr(path, '/');
-    const char *file = slash ? slash + 1 : path;
+    const char *file = file_name(path);
     return VECTOR_ADD(&profile->sources, (Source){.file = text_repair(file, strlen(file)),
                                                   .format = text_copy(format),
                                                   .start_ns = MISSING,

@@ -54,13 +54,6 @@ static inline uint32_t read_u32(const unsigned char *bytes)
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's first byte is its lowest");
 
-static inline uint64_t read_word(const unsigned char *bytes)
-{
-    uint64_t word = 0;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
 /* Reads one to nine bytes, and returns where they end. */
 static inline const unsigned char *read_varint(const unsigned char *bytes, uint64_t *value)
 {
@@ -78,7 +71,7 @@ static inline const unsigned char *read_varint(const unsigned char *bytes, uint6
 
 static inline const unsigned char *skip_varint(const unsigned char *bytes)
 {
-    const uint64_t last_bytes = ~read_word(bytes) & UINT64_C(0x8080808080808080);
+    const uint64_t last_bytes = ~memory_word(bytes) & UINT64_C(0x8080808080808080);
     return bytes + (last_bytes ? __builtin_ctzll(last_bytes) / 8 + 1 : 9);
 }
 
@@ -98,16 +91,16 @@ static inline const RecordLayout *record_layout(RecordDecoder *decoder, const un
         return record_parse(decoder->bound, record, size, &decoder->uncached);
 
     const size_t last = (length - 1) / 8;
-    const uint64_t tail = read_word(record + 8 * last) << (8 * (-length % 8));
+    const uint64_t tail = memory_word(record + 8 * last) << (8 * (-length % 8));
     uint64_t hash = tail;
     for (size_t i = 0; i < last; i++)
-        hash = (hash << 13 | hash >> 51) + read_word(record + 8 * i);
+        hash = (hash << 13 | hash >> 51) + memory_word(record + 8 * i);
     hash = hash_mix(hash >> 29, hash);
     RecordLayout *layout = &decoder->cache[hash >> (64 - RECORD_LAYOUT_BITS)];
 
     uint64_t difference = (layout->header[last] ^ tail) | (layout->header_size ^ length);
     for (size_t i = 0; i < last; i++)
-        difference |= layout->header[i] ^ read_word(record + 8 * i);
+        difference |= layout->header[i] ^ memory_word(record + 8 * i);
     if (!difference)
         return layout;
     memcpy(layout->header, record, 8 * last);
@@ -123,7 +116,7 @@ static inline void record_read(const BoundScan *bound, const RecordLayout *layou
     for (const StoredField *field = layout->numbers, *end = field + layout->number_count;
          field < end; field++)
         row->value[field->column] =
-            (int64_t)__builtin_bswap64(read_word(record + field->offset)) >> field->shift;
+            (int64_t)__builtin_bswap64(memory_word(record + field->offset)) >> field->shift;
     for (const StoredField *field = layout->texts, *end = field + layout->text_count; field < end;
          field++)
         row->text[field->column] = (const char *)record + field->offset;

@@ -78,8 +78,7 @@ static PackedColumn find_column(const Block *block, size_t column)
 
 static inline int64_t value_at(PackedColumn column, size_t row)
 {
-    uint64_t word = 0;
-    memcpy(&word, column.bytes + row * column.size, sizeof word);
+    const uint64_t word = memory_word(column.bytes + row * column.size);
     return (int64_t)(column.low + (word & column.mask));
 }
 

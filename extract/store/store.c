@@ -175,11 +175,6 @@ EventSink store_sink(Store *store)
     return (EventSink){accept_events, store};
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static int64_t key_of(const Store *store, size_t lane)
 {
     int64_t process = 0;
@@ -192,7 +187,7 @@ uint32_t store_find_lane(const Store *store, int64_t process)
     const int64_t *keys = store->processes.items;
     const size_t count = store->processes.count;
     const int64_t *found =
-        count ? bsearch(&process, keys, count, sizeof *keys, compare_keys) : NULL;
+        count ? bsearch(&process, keys, count, sizeof *keys, number_compare) : NULL;
     return (uint32_t)(found ? (size_t)(found - keys) : count);
 }
 
@@ -204,7 +199,7 @@ bool store_seal(Store *store)
     const size_t count = names_count(store->lanes);
     for (size_t lane = 1; lane < count; lane++)
         VECTOR_PUSH(&store->processes, key_of(store, lane));
-    VECTOR_SORT(&store->processes, compare_keys);
+    VECTOR_SORT(&store->processes, number_compare);
     uint32_t *renumbered = memory_new(count, sizeof *renumbered);
     for (size_t lane = 1; lane < count; lane++)
         renumbered[lane] = store_find_lane(store, key_of(store, lane));

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <string.h>
 
+#include "common/file.h"
 #include "common/log.h"
 #include "common/number.h"
 #include "common/spawn.h"
@@ -138,9 +139,8 @@ static void store(const Drawing *drawing, const DrawingJob *job, const char *ext
 
 static void store_sources(const Drawing *drawing, const DrawingJob *job)
 {
-    const char *slash = strrchr(job->path, '/');
     /* The "./" keeps gnuplot from taking a leading '|' or '<' for a command. */
-    char *stem = text_format("./%s", slash ? slash + 1 : job->path);
+    char *stem = text_format("./%s", file_name(job->path));
     Buffer script = {0};
     buffer_add(&script, "# To draw this figure again, run gnuplot on this file in its folder.\n");
     script_set_text(&script, "stem", stem);

@@ -17,11 +17,6 @@ static int64_t draw(uint64_t *seed, int bits)
     return (int64_t)sample_below(seed, (size_t)1 << width);
 }
 
-static int compare_values(const void *left, const void *right)
-{
-    return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
-}
-
 static void test_blocks_keep_any_values(void **state)
 {
     (void)state;
@@ -131,7 +126,7 @@ static void assert_selection_agrees(int64_t *values, size_t count)
 #pragma omp single
     found = selection_summarise(&set);
 
-    qsort(values, count, sizeof *values, compare_values);
+    qsort(values, count, sizeof *values, number_compare);
     Stats *wanted = stats_of_sorted(values, count);
     assert_true(found->count == wanted->count && found->total == wanted->total);
     assert_true(found->min == wanted->min && found->max == wanted->max);
